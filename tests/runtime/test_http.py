@@ -7,13 +7,17 @@ import ssl
 import time
 import tracemalloc
 from contextlib import asynccontextmanager
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 import trustme
 
 from shopwright.api.moonraker import operations
 from shopwright.printer import AsyncMoonraker, Moonraker
-from shopwright.runtime import body, errors
+from shopwright.runtime import body, errors, trickle
+from shopwright.sim import serve
+from shopwright.sim.moonraker import MoonrakerSimulator
 from tests.wire import HANG, HANG_UP, answer, closed_port, wire
 
 pytestmark = pytest.mark.anyio
@@ -99,11 +103,16 @@ async def test_a_proxy_in_the_environment_gets_nothing(connect, monkeypatch):
     assert (len(intercepted), len(arrivals)) == (0, 1)
 
 
-async def test_tls_with_a_private_authority_and_a_path_prefix(connect):
+def private_authority():
     authority, serving = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(serving)
     trusted = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     authority.configure_trust(trusted)
+    return serving, trusted
+
+
+async def test_tls_with_a_private_authority_and_a_path_prefix(connect):
+    serving, trusted = private_authority()
     with wire(INFO, tls=serving) as (url, arrivals):
         async with connect(url, api_key="k") as stranger:
             with pytest.raises(errors.Unreachable, match=r"(?i)certificate"):
@@ -169,9 +178,9 @@ def test_a_url_that_cannot_work_is_rejected_at_once(url):
         Moonraker(url)
 
 
-def endless(piece, pause_s=0):
+def endless(piece, pause_s=0, start=b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"):
     def pieces():
-        yield b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"
+        yield start
         while True:
             yield piece
             time.sleep(pause_s)
@@ -195,11 +204,51 @@ async def test_a_reply_has_a_limit_in_size(connect, reply, monkeypatch):
     assert len(arrivals) == 2
 
 
-async def test_a_reply_that_trickles_has_a_limit_in_time(connect):
-    with wire(endless(b" ", 0.005)) as (url, _):
-        async with connect(url, timeout=0.1) as printer:
+TRICKLES = {
+    "body": endless(b" ", 0.01),
+    "headers": endless(b"x", 0.01, b"HTTP/1.1 200 OK\r\nServer: "),
+    "interim replies": endless(b"HTTP/1.1 102 Processing\r\n\r\n", 0.01, b""),
+    "trailers": endless(b"x", 0.01, b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n"),
+}
+
+
+@pytest.mark.parametrize("part", TRICKLES)
+async def test_a_reply_that_trickles_has_a_limit_in_time(connect, part):
+    with wire(TRICKLES[part]) as (url, _):
+        async with connect(url, timeout=0.05) as printer:
             with pytest.raises(errors.ShopwrightError, match="timed out"):
                 await done(printer.server.info())
+
+
+async def test_a_trickle_over_tls_has_that_limit_too(connect):
+    serving, trusted = private_authority()
+    with wire(TRICKLES["headers"], tls=serving) as (url, _):
+        async with connect(url, timeout=0.1, verify=trusted) as printer:
+            with pytest.raises(errors.ShopwrightError, match="timed out"):
+                await done(printer.server.info())
+
+
+async def test_the_limit_spares_a_slow_download(connect, monkeypatch):
+    def slow():
+        for piece in answer(b"G28\n" * 3).partition(b"G28\n"):
+            yield piece
+            time.sleep(0.02)
+
+    hours = count(step=3600)
+    monkeypatch.setattr(trickle, "time", SimpleNamespace(monotonic=lambda: next(hours)))
+    with wire(slow) as (url, _):
+        async with connect(url) as printer:
+            download = await done(printer.files.download("gcodes", "a.gcode"))
+            assert await done(download.read()) == b"G28\n" * 3
+
+
+async def test_each_reply_on_a_kept_connection_has_its_own_limit(connect, monkeypatch):
+    now = [0]
+    monkeypatch.setattr(trickle, "time", SimpleNamespace(monotonic=lambda: now[0]))
+    with serve(MoonrakerSimulator()) as url:
+        async with connect(url) as printer:
+            for now[0] in (0, 3600, 7200):
+                assert (await done(printer.server.info())).klippy_state == "ready"
 
 
 @pytest.mark.parametrize(("status", "error"), [(200, errors.BadReply), (500, errors.ApiError)])

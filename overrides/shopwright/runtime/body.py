@@ -1,14 +1,11 @@
-"""Reads a reply's body into memory, within limits."""
+"""Reads a reply's body into memory, within a limit."""
 
 from __future__ import annotations
 
 import json
-import math
-import time
 from codecs import BOM_UTF8
 from typing import Any
 
-import httpx2
 import msgspec.json
 
 from .errors import BadReply
@@ -17,10 +14,9 @@ MAX_BYTES = 128 * 2**20
 
 
 class Body:
-    """Gathers chunks. Raises `BadReply` past `MAX_BYTES`, and a timeout after `seconds`."""
+    """Gathers chunks. Raises `BadReply` past `MAX_BYTES`."""
 
-    def __init__(self, seconds: float = math.inf) -> None:
-        self._deadline = time.monotonic() + seconds
+    def __init__(self) -> None:
         self._chunks: list[bytes] = []
         self._size = 0
 
@@ -29,8 +25,6 @@ class Body:
         if self._size > MAX_BYTES:
             limit = f"{MAX_BYTES // 2**20} MiB, the limit for one that is held in memory"
             raise BadReply(f"The reply is over {limit}. A download has `save` and `chunks`.")
-        if time.monotonic() > self._deadline:
-            raise httpx2.ReadTimeout("The reply does not end")
         self._chunks.append(chunk)
 
     def __bytes__(self) -> bytes:

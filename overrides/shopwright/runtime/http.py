@@ -15,6 +15,7 @@ from .body import Body
 from .errors import InvalidInput
 from .operation import Operation
 from .request import build_request, header_text
+from .trickle import lift_limit, limit_replies
 
 if TYPE_CHECKING:
     from ssl import SSLContext
@@ -23,7 +24,7 @@ __all__ = ["AsyncHttpClient", "HttpClient", "before_acting", "reply_watchers"]
 
 DEFAULT_TIMEOUT_S = 10.0
 _RETRY_DELAYS_S = (0.05, 0.2)
-_TIMEOUTS_FOR_A_BODY = 6
+_TIMEOUTS_FOR_A_REPLY = 6
 _STREAM_SILENCE_S = 75.0  # servers send a keep-alive every 30 s or so
 # Idle connections go before servers drop them, lest an action meets a closing socket.
 _LIMITS = httpx2.Limits(max_connections=None, max_keepalive_connections=8, keepalive_expiry=2.0)
@@ -43,8 +44,8 @@ class BaseHttpClient:
     """Settings, retries and errors, with no I/O.
 
     `url` may hold a path prefix, and a user and password for basic authentication. `timeout` is
-    in seconds and bounds each wait: to connect, to send and for more of the reply. A body
-    that is not streamed may take six times that in all. `verify` is an `ssl.SSLContext` for a
+    in seconds and bounds each wait: to connect, to send and for more of the reply. A reply may
+    take six times that in all, not counting a streamed body. `verify` is an `ssl.SSLContext` for a
     private certificate authority.
     """
 
@@ -120,9 +121,6 @@ class BaseHttpClient:
                 response.request = request
                 return response
 
-    def _body(self, request: httpx2.Request) -> Body:
-        return Body(max(self.timeout * _TIMEOUTS_FOR_A_BODY, request.extensions["timeout"]["read"]))
-
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.url!r})"
 
@@ -141,6 +139,7 @@ class HttpClient(BaseHttpClient):
     def _open(self) -> None:
         # The bare transport: no proxy from the environment, no cookies, no redirects.
         self._transport = httpx2.HTTPTransport(verify=self._verify, limits=_LIMITS)
+        limit_replies(self._transport, self.timeout * _TIMEOUTS_FOR_A_REPLY)
 
     def raw(self, operation: Operation, arguments: Mapping[str, Any]) -> httpx2.Response:
         """The successful response itself. Raises `NotSent`, `OutcomeUnknown` or `ApiError`."""
@@ -165,8 +164,10 @@ class HttpClient(BaseHttpClient):
 
     def _send(self, request: httpx2.Request, streamed: bool) -> httpx2.Response:
         response = self._transport.handle_request(request)
-        if not (streamed and response.is_success):
-            body = self._body(request)
+        if streamed and response.is_success:
+            lift_limit(response)
+        else:
+            body = Body()
             try:
                 for chunk in response.iter_bytes():
                     body.add(chunk)
@@ -192,6 +193,7 @@ class HttpClient(BaseHttpClient):
 class AsyncHttpClient(BaseHttpClient):
     def _open(self) -> None:
         self._transport = httpx2.AsyncHTTPTransport(verify=self._verify, limits=_LIMITS)
+        limit_replies(self._transport, self.timeout * _TIMEOUTS_FOR_A_REPLY)
 
     async def raw(self, operation: Operation, arguments: Mapping[str, Any]) -> httpx2.Response:
         """The successful response itself. Raises `NotSent`, `OutcomeUnknown` or `ApiError`."""
@@ -218,8 +220,10 @@ class AsyncHttpClient(BaseHttpClient):
 
     async def _send(self, request: httpx2.Request, streamed: bool) -> httpx2.Response:
         response = await self._transport.handle_async_request(request)
-        if not (streamed and response.is_success):
-            body = self._body(request)
+        if streamed and response.is_success:
+            lift_limit(response)
+        else:
+            body = Body()
             try:
                 async for chunk in response.aiter_bytes():
                     body.add(chunk)
