@@ -76,7 +76,7 @@ async def test_a_kill_mid_write_leaves_a_whole_file_and_lumits_edits(rig):
         children = server.process.children(recursive=True)
         await killed_during(
             server,
-            lambda: any(rig.folder.glob(".note.nc.*")),
+            lambda: any(rig.folder.glob(".shopwright-*.part")),
             "shop_save_file",
             path="note.nc",
             content=NEW,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import IO, Self, TypeAlias
@@ -12,6 +12,7 @@ from typing import IO, Self, TypeAlias
 import httpx2
 
 from .body import Body
+from .drafts import drafting
 from .errors import InvalidInput, OutcomeUnknown
 from .reply import cause_of
 
@@ -60,24 +61,26 @@ class FileBody(httpx2.SyncByteStream, httpx2.AsyncByteStream):
 
 @contextmanager
 def replacing(
-    path: str | os.PathLike[str], mode: int = 0o666, *, overwrite: bool = True
+    path: str | os.PathLike[str], mode: int | None = None, *, overwrite: bool = True
 ) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is wholly written.
 
-    Without `overwrite`, it raises `FileExistsError` if something is there by then.
+    Without `mode`, it is open to no more people than the file that it replaces. Without
+    `overwrite`, it raises `FileExistsError` if something is there by then.
     """
     target = Path(path).resolve()
-    draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+    if mode is None:
+        mode = target.stat().st_mode & 0o777 | 0o600 if target.exists() else 0o666
+    with drafting(target.parent, mode) as (draft, file):
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+        with suppress(OSError):  # after a slow sync, it would look abandoned once closed
+            os.utime(draft)
+        file.close()  # Windows moves no open file
         if not overwrite:
             target.touch(mode, exist_ok=False)
         draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,0 +1,46 @@
+"""The hidden file that a write goes to first, and the removal of those that a kill left behind."""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+_DRAFT = re.compile(r"\.shopwright-[0-9a-f]{16}\.part")
+_GRACE_S = 2.0  # a writer does not hold its draft just after making it, nor just before moving it
+
+
+@contextmanager
+def drafting(folder: Path, mode: int) -> Iterator[tuple[Path, IO[bytes]]]:
+    """A new draft, open. It is removed at the end, unless it has been moved into place."""
+    _remove_abandoned(folder)
+    draft = folder / f".shopwright-{os.urandom(8).hex()}.part"
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            with suppress(OSError):  # where there are no locks, nobody can take it either
+                _hold(file)
+            yield draft, file
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _hold(file: IO[bytes]) -> None:
+    """Raises `OSError` if another holds it. Windows needs no lock: an open file stays."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _remove_abandoned(folder: Path) -> None:
+    with suppress(OSError):
+        for name in filter(_DRAFT.fullmatch, os.listdir(folder)):  # noqa: PTH208 (no Path for each)
+            with suppress(OSError):
+                draft = folder / name
+                if draft.is_file() and time.time() - draft.stat().st_mtime > _GRACE_S:
+                    with draft.open("r+b") as file:
+                        _hold(file)
+                    draft.unlink()
