@@ -49,6 +49,36 @@ def test_ordinary_values_stay(value):
     assert redact(value) == value
 
 
+def places(name, value):
+    return [{name: value}, f"https://host/jobs?{name}={value}&n=2", json.dumps({name: value})]
+
+
+PAGING = """next_token NextToken pageToken page_token nextPageToken prevPageToken nextSyncToken
+continuationToken NextContinuationToken pagination_token nextForwardToken skiptoken page-token
+startPageToken newStartPageToken resumptionToken StartingToken"""
+CREDENTIALS = """token access_token refresh_token page_access_token statuspage_token fb_page_token
+next_access_token next_token_secret nextAuthToken sync_token next_password page_tokens"""
+
+
+@pytest.mark.parametrize("name", PAGING.split())
+def test_a_place_in_a_list_is_no_secret(name):
+    assert redact(places(name, "CgQ4")) == places(name, "CgQ4")
+    assert redact({name: 20}) == {name: 20}
+    assert redact(places(name, "kn0wn/key")) == places(name, "<hidden>")
+    assert redact({"secrets": {name: "CgQ4"}}) == {"secrets": {name: "<hidden>"}}
+
+
+@pytest.mark.parametrize("name", CREDENTIALS.split())
+def test_a_credential_that_is_named_much_like_one_stays_hidden(name):
+    assert redact(places(name, "CgQ4")) == places(name, "<hidden>")
+
+
+def test_a_link_to_the_next_page_loses_only_its_credential():
+    link = "https://host/jobs?pageToken=CgQ4&access_token={}"
+    assert redact(link.format("s3cr3t")) == link.format("<hidden>")
+    assert redact("next_token: a\nPAGE_TOKEN=b") == "next_token: a\nPAGE_TOKEN=<hidden>"
+
+
 def test_a_secret_member_is_hidden_whatever_its_shape():
     given = {"a": [{"API_KEY": "k", "password": 123456}], "secrets": {"mqtt": {"pi": ("p",)}}}
     assert redact(given) == {

@@ -20,13 +20,18 @@ _STEMLESS = [sign for sign in _SIGNS if not any(stem in sign for stem in _STEMS)
 _ANY_WORD = "|".join(_WORDS)
 _SECRET_KEY = re.compile(_ANY_WORD, re.IGNORECASE)
 _SECRET_WHOLE = re.compile(r"(?:passw(?:or)?d|secret|credential|token)s?$", re.IGNORECASE)
+# Whole names only: `statuspage_token` and `next_access_token` are credentials.
+_PLACE = "(?:page|paging|pagination|continuation|cursor|scroll|skip|delta|resumption)[_-]?"
+_ONWARD = rf"(?:next|prev|previous)[_-]?(?:{_PLACE}|(?:sync|forward|backward)[_-]?)?token"
+_PAGING = rf"(?:{_ONWARD}|(?:(?:new[_-]?)?start[_-]?)?{_PLACE}token|starting[_-]?token)"
+_NO_SECRET = re.compile(rf"confirmation_token|(?i:{_PAGING})")
 _SHORTEST = 6  # hiding a shorter secret wherever it occurs would garble ordinary words
 
 
-def _name(then: str, *others: str) -> str:
+def _name(then: str, *others: str, but: str = _PAGING) -> str:
     """A name with one of the words in it. The cheap look for what follows comes first."""
     names = "|".join([rf"[\w.-]*?(?:{_ANY_WORD})[\w.-]*+", *others])
-    return rf"(?=[\w.-]{{3,80}}+{then})(?:{names}){then}"
+    return rf"(?=[\w.-]{{3,80}}+{then})(?!{but}{then})(?:{names}){then}"
 
 
 _ASSIGNED = r"[ \t]*+[:=][ \t]*+"
@@ -39,7 +44,8 @@ _IN_TEXT = [
         (("@",), r"(://[^/\s:]*+:)[^/\s]+(?=@)"),  # a URL's password
         (("@",), r"(://)[\w-]{20,}+(?=@)"),  # a token in place of its user
         ((*_WORDS, *_IN_QUERY), rf"""([?&]{_name("=", "key", "pass", "auth")})[^&\s"']+"""),
-        (_WORDS, rf"((?:\A|[\r\n])[ \t#;]*+{_name(_ASSIGNED)})\S[^\r\n]*"),  # a config file's line
+        # A config file's line. There a `page_token` is no place in a list.
+        (_WORDS, rf"((?:\A|[\r\n])[ \t#;]*+{_name(_ASSIGNED, but=_ONWARD)})\S[^\r\n]*"),
         (_WORDS, rf"""(["']{_name(_MEMBER)})(?:(?<=")(?:[^"\\\n]|\\.)++|(?<=')[^'\n]++)"""),
     ]
 ]
@@ -49,7 +55,7 @@ _SAFE_LINE_END = re.compile(r"""[^\s:"'][ \t\r]*+\n""")  # not between a name an
 
 @lru_cache(maxsize=1024)
 def _names_secret(key: str) -> bool:
-    return key != "confirmation_token" and bool(_SECRET_KEY.search(key))
+    return bool(_SECRET_KEY.search(key)) and not _NO_SECRET.fullmatch(key)
 
 
 class Redactor:
