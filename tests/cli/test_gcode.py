@@ -11,7 +11,7 @@ SETTINGS = "".join(f"${110 + n}=6000\n${120 + n}=100\n${130 + n}=200\n" for n in
 def gcode(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
-    (tmp_path / "job.nc").write_text("T1\nM3 S9\nG1 X100 F600\nM2\n")
+    (tmp_path / "job.nc").write_text("T1\nG21 M3 S9\nG1 X100 F600\nM2\n")
     (tmp_path / "grbl.txt").write_text(SETTINGS, encoding="utf-8-sig")
 
     def run(line):

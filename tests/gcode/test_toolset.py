@@ -14,7 +14,7 @@ from tests.assistant import open_shop
 
 pytestmark = pytest.mark.anyio
 
-JOB = "T1 M6\nM3 S9000\nG0 X0 Z2\nG1 Z-1 F600\nX400\nG0 Z2\nM2\n"
+JOB = "T1 M6\nG21 M3 S9000\nG0 X0 Z2\nG1 Z-1 F600\nX400\nG0 Z2\nM2\n"
 
 
 async def test_each_tool_reads_a_file_or_inline_code(tmp_path):

@@ -1,10 +1,11 @@
 import pytest
 
-from shopwright.engines.gcode import Setup, inspect
+from shopwright.engines.gcode import Modes, Setup, inspect
 
 
 def run(text, **setup):
     """The report on a short program, in which `|` stands for a line end."""
+    setup = {"modes": Modes()} | setup
     return inspect(text.replace("|", "\n").encode() + b"\n", Setup(**setup))
 
 

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from shopwright.engines.gcode import Box, GrblSettings, Modes
+from shopwright.engines.gcode import Box, GrblSettings, Modes, Setup, inspect
 from tests.engines.gcode.running import found, run
 
 TRAVEL = Box.homed((300, 180, 45))
@@ -245,3 +245,34 @@ def test_tools_are_listed_with_their_work():
         (5000, 9000),
         3,
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("G0 X0 Y0|G0 Z5|G0 X1|G21|G0 X2", (2,)),
+        ("G28 G91 Z0|G90 G20|G0 X1", None),  # zero is the same in any unit
+        ("G0 X1 G21", None),
+        ("(G21)|" + "M5|" * 99 + "G0 X1", (101,)),
+    ],
+)
+def test_a_move_before_the_units_are_stated_is_a_warning(text, lines):
+    program = text.replace("|", "\n").encode()
+    finding = inspect(program).finding("no_units")
+    assert (finding and finding.lines) == lines
+    assert not inspect(program, Setup(modes=Modes.parse("G21"))).findings
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("S500|G0 X1|G1 X5 F99|Y5", [3, 4]),
+        ("M4|G1 X5 F99|Y5|M5", [2, 3]),
+        ("M3 S0|G1 X5 F99|S9|G0 Y5|M5", [2]),
+        ("M4 S0|G1 X5 F99|Y5 S1|M5", None),
+        ("G0 X5|G1 Z-2 F99", None),
+    ],
+)
+def test_a_laser_whose_beam_is_never_on_is_a_warning(text, lines):
+    assert found(run(text, laser=True)) == ({"beam_never_on": ("warning", lines)} if lines else {})
+    assert "beam_never_on" not in found(run(text, laser=False))

@@ -269,3 +269,13 @@ def test_an_archive_that_would_be_unpacked_all_at_once_is_refused():
         folder.writestr("Metadata/plate_1.gcode", PRINT)
     with pytest.raises(GcodeError, match="Deflate"):
         inspect(file.getvalue())
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r", b"\r\n"])
+def test_a_long_line_anywhere_in_a_file_is_refused_before_any_is_analysed(tmp_path, end):
+    path, longest = tmp_path / "part.nc", b";" + b"a" * (limits.MAX_LINE_BYTES - 1) + end
+    path.write_bytes(b"\xef\xbb\xbf" + longest * 2 + b"G0 X1" + end + longest)
+    assert inspect(path).lines == 4
+    path.write_bytes((b"G0 X1" + end) * 400_000 + b";" * 9 + longest + b"M2")
+    with pytest.raises(GcodeError, match="longer than 1 MiB"):
+        inspect(path, progress=lambda *done: pytest.fail("It began the analysis."))

@@ -68,7 +68,7 @@ def test_a_program_with_little_to_draw_still_has_a_picture(program):
 
 
 def test_holes_show_from_above():
-    png = preview(b"M3 S9\nG81 X0 Y0 Z-1 R1 F99\nX40 Y40\nM2", Setup(dialect="linuxcnc"))
+    png = preview(b"G21 M3 S9\nG81 X0 Y0 Z-1 R1 F99\nX40 Y40\nM2", Setup(dialect="linuxcnc"))
     pixels = np.array(Image.open(io.BytesIO(png)))[60:700].astype(int)
     spots = np.nonzero(pixels[..., 2] - pixels[..., 0] > 100)
     assert len(spots[0]) > 20

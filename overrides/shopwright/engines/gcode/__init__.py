@@ -1,6 +1,6 @@
 """One interpreter for printer, mill and laser programs: what they do, and what is wrong."""
 
-from .analysis import Analyzer, Progress, Source, inspect
+from .analysis import Analyzer, Progress, Source, check_limits, inspect
 from .limits import GcodeError
 from .machine import DIALECTS, Box, Dialect, GrblSettings, KlipperSettings, Modes, Point, Setup
 from .report import Command, Declared, Finding, Report, Tool
@@ -30,6 +30,7 @@ __all__ = [
     "ToolList",
     "TranslatedLine",
     "Translation",
+    "check_limits",
     "estimate_time",
     "inspect",
     "list_tools",

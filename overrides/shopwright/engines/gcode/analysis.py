@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,8 +49,16 @@ class Analyzer:
         self._survey.stream.close()
 
 
-def _chunks(source: Source) -> Iterator[tuple[bytes, int]]:
+def check_limits(source: Source) -> None:
+    """Raises GcodeError if a file is unreadable, too large or has too long a line. It is quick."""
+    with closing(_chunks(source)) as chunks:
+        next(chunks, None)
+
+
+def _chunks(source: Source) -> Generator[tuple[bytes, int], None, None]:
     """Each chunk, with the size of the whole."""
+    from .stream import check_lines
+
     if isinstance(source, bytes):
         for at in range(0, len(source), BLOCK_BYTES):
             yield source[at : at + BLOCK_BYTES], len(source)
@@ -64,6 +72,8 @@ def _chunks(source: Source) -> Iterator[tuple[bytes, int]]:
             raise GcodeError(f"{path} is not a file.")
         check_size(status.st_size)
         with path.open("rb") as file:
+            check_lines(file, status.st_size)
+            file.seek(0)
             while chunk := file.read(BLOCK_BYTES):
                 yield chunk, status.st_size
     except OSError as error:

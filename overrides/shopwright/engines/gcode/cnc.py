@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
+import attrs
 import numpy as np
 
 from .block import UNREADABLE, Block, ParserState
@@ -29,6 +30,7 @@ class CncInterpreter:
     def __init__(self, setup: Setup, findings: Findings, laser_mode: bool) -> None:
         self._dialect, self._findings, self._laser_mode = setup.stated_dialect, findings, laser_mode
         modes = setup.modes
+        self._awaits_units = modes is attrs.fields(Setup).modes.default
         if self._dialect == "linuxcnc" and modes == Modes():
             modes = Modes(motion=80)
         self._state = ParserState(modes)
@@ -190,6 +192,11 @@ class CncInterpreter:
         if len(unknown := self._offsets.unknown_system):  # M2 selects G54 too, to no effect
             named = np.intersect1d(block.codes.of(Group.SYSTEM)[0], unknown)
             self._findings.add("unknown_offset", named + first, lines.quote)
+        if self._awaits_units:
+            stated = int(block.codes.of(Group.UNITS)[0].min(initial=block.size))
+            sized = block.moving[:stated] & (np.abs(block.target[:, :stated]) > 0).any(axis=0)
+            self._findings.add("no_units", np.flatnonzero(sized)[:1] + first)
+            self._awaits_units = stated == block.size and not sized.any()
         if len(block.ends):
             self.end_line = first + int(block.ends[-1])
         if len(started := block.codes.of(Group.SPINDLE)[0]):

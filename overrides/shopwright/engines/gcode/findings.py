@@ -27,12 +27,17 @@ KINDS: dict[str, tuple[Severity, str]] = {
         "These lines cannot be followed, so the bounds, time and checks leave out what they do.",
     ),
     "no_end": ("warning", "The program stops in the middle of its work and may be cut short."),
+    "no_units": (
+        "warning",
+        "It moves before G20 or G21, in the controller's last units. Millimetres are assumed.",
+    ),
     "far_from_zero": ("warning", "Moves fit the travel only if work zero lies outside it."),
     "unknown_offset": ("warning", "The program selects a work system whose offset is not known."),
     "rapid_in_stock": ("warning", "Rapids move sideways below the top of the stock."),
     "rapid_plunge": ("warning", "Rapids go down into the stock, deeper than any cut so far."),
     "spindle_off": ("warning", "The tool cuts with the spindle off or at speed zero."),
     "spindle_left_on": ("warning", "The spindle or laser is still on at the end."),
+    "beam_never_on": ("warning", "No move has the beam on: that needs M3 or M4, and S above 0."),
     "beam_on_in_rapid": ("warning", "The beam stays on in rapids, as laser mode ($32) is off."),
     "percent_line": ("warning", "GRBL refuses % (error 1). Most senders, UGS too, leave it out."),
     "realtime_character": (

@@ -140,7 +140,7 @@ class _ByHeight:
 
 
 class StockCheck:
-    """Rapids through the stock, and cuts with the spindle off."""
+    """Rapids through the stock, and cuts with the spindle or beam off."""
 
     def __init__(self, setup: Setup, findings: Findings) -> None:
         self._stated, self._findings = setup.stock_top_mm, findings
@@ -148,6 +148,7 @@ class StockCheck:
         self._beam_in_rapids = setup.grbl is not None and setup.grbl.laser_mode is False
         self._rapids, self._unpowered = _ByHeight(), _ByHeight()
         self._highest_pass = self._highest = 0.0
+        self._is_powered = False
         self.deepest_cut = np.inf
 
     @property
@@ -159,6 +160,10 @@ class StockCheck:
 
     def add(self, moves: Moves) -> None:
         assert moves.power is not None
+        if not self._is_powered:
+            fed = moves.kind == CUT
+            self._is_powered = bool(moves.power[fed].any())
+            self._findings.add("beam_never_on", moves.line[fed & moves.sideways])
         z, trust, bottom = moves.points[2, :-1], moves.trust[2], moves.reach[0][2]
         if moves.work_zero is not None:
             z, bottom = z - moves.work_zero, bottom - moves.work_zero
@@ -194,6 +199,8 @@ class StockCheck:
             self._highest = float(bottom[placed].max(initial=self._highest))
 
     def finish(self, laser: bool) -> None:
+        if self._is_powered or not laser:
+            self._findings.drop("beam_never_on")
         if laser:
             self._findings.drop("rapid_plunge")
             return

@@ -7,6 +7,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
+from typing import IO
 
 import numpy as np
 
@@ -15,7 +16,25 @@ from .limits import BLOCK_BYTES, MAX_LINE_BYTES, GcodeError, check_size
 from .report import Format
 
 _MOST_LINES = 50_000
+_ZIP = b"PK\3\4"
+_LONG_LINE = f"A line is longer than {MAX_LINE_BYTES >> 20} MiB, the limit."
 _PLATE = re.compile(r"Metadata/plate_(\d{1,4})\.gcode")
+
+
+def check_lines(file: IO[bytes], size: int) -> None:
+    """Raises GcodeError for a line past the limit, having read only the end of each mebibyte."""
+    if file.read(4) in (MAGIC, _ZIP):
+        return
+    start, reach = 0, MAX_LINE_BYTES + 4  # with a byte order mark and the line's end
+    while start + reach <= size:
+        for span in 4096, reach:
+            at = file.seek(start + reach - span)
+            text = file.read(span)
+            if end := max(text.rfind(b"\n"), text.rfind(b"\r")) + 1:
+                start = at + end
+                break
+        else:
+            raise GcodeError(_LONG_LINE)
 
 
 class TextStream:
@@ -56,7 +75,7 @@ class TextStream:
             self._opening, chunk = None, chunk.removeprefix(b"\xef\xbb\xbf")
             if chunk.startswith(MAGIC):
                 self.format = "bgcode"
-            elif chunk.startswith(b"PK\3\4"):  # its index is at its end, so it has to be kept
+            elif chunk.startswith(_ZIP):  # its index is at its end, so it has to be kept
                 self.format = "3mf"
                 self._archive = tempfile.SpooledTemporaryFile(8 << 20)  # noqa: SIM115
         if self._archive:
@@ -95,7 +114,7 @@ class TextStream:
         while len(held) > self._block_bytes:
             end = held.rfind(b"\n", 0, self._block_bytes) + 1 or held.find(b"\n") + 1
             if (end or len(held)) > MAX_LINE_BYTES + 1:
-                raise GcodeError(f"A line is longer than {MAX_LINE_BYTES >> 20} MiB, the limit.")
+                raise GcodeError(_LONG_LINE)
             if not end:
                 return
             with memoryview(held) as view:
