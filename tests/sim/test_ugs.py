@@ -107,7 +107,7 @@ def test_with_no_controller(ugs):
     for route in ("homeMachine", "returnToZero", "resetToZero", "killAlarm", "softReset"):
         assert ugs.get(f"machine/{route}").status_code == 500
     assert ugs.get("machine/jog", x=1).status_code == 204
-    assert ugs.sim.grbl.received == []
+    assert list(ugs.sim.grbl.received) == []
 
 
 def test_connecting_restarts_the_controller_which_then_needs_homing(ugs):
@@ -150,13 +150,13 @@ def test_framework_errors_have_no_error_message(ugs):
     ]
     assert [reply.status_code for reply in replies] == [404, 404, 404, 405, 415]
     assert not any(reply.content for reply in replies)
-    assert ugs.sim.grbl.received == []
+    assert list(ugs.sim.grbl.received) == []
 
 
 def test_a_jog_counts_stored_steps_travels_before_it_lifts_and_is_skipped_in_a_job(ugs):
     ugs.sim.settings |= {"jogStepSizeXY": 2.5, "jogStepSizeZ": 0.1}
     ugs.get("machine/jog", x=2, y=-1, z=3)
-    assert ugs.sim.grbl.received == ["$J=G21G91X5Y-2.5F100", "$J=G21G91Z0.3F100"]
+    assert list(ugs.sim.grbl.received) == ["$J=G21G91X5Y-2.5F100", "$J=G21G91Z0.3F100"]
     assert ugs.after(1)["state"] == "JOG"
     assert xyz(ugs.after(9)["workCoord"]) == (5, -2.5, 5.3)
     ugs.start(LONG_JOB)
@@ -189,7 +189,7 @@ def test_the_controllers_replies_come_only_on_the_websocket(ugs):
 def test_loading_rewrites_the_file(ugs, line_end):
     program = ["%", "M3 S900 ; on", "G1 (a) Z-1 (b) X1.23456 F100", "M30"]
     ugs.start(line_end.join(program))
-    assert ugs.sim.grbl.received == ["", "M3S900", "G1X1.2346F100", ""]
+    assert list(ugs.sim.grbl.received) == ["", "M3S900", "G1X1.2346F100", ""]
     status = ugs.after(60)
     assert (status["state"], status["spindleSpeed"], status["fileName"]) == ("IDLE", 900, "job.nc")
     assert ugs.get("files/getFileStatus").json()["fileName"] == "/tmp/job.nc"
@@ -305,7 +305,7 @@ def test_a_tool_change_waits_for_a_person_or_on_older_ugs_is_an_error(ugs):
 def test_a_macro_runs_the_posted_text_split_at_semicolons(ugs):
     macro = {"name": "Go to XY zero", "gcode": "G0 X1\n0;G0 Y{work_z};"}
     assert ugs.post("macros/runMacro", json=macro).status_code == 204
-    assert ugs.sim.grbl.received == ["G0 X10", "G0 Y5"]
+    assert list(ugs.sim.grbl.received) == ["G0 X10", "G0 Y5"]
 
 
 def test_changing_units_converts_the_steps_the_feed_and_the_positions(ugs):

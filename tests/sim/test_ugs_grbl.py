@@ -142,3 +142,10 @@ def test_settings_are_read_and_written():
     assert {"$22=0", "$130=400.000"} <= {*run(grbl, "$130=400", "$22=0", "$$")}
     assert run(grbl, "$H") == ["error:5"]
     assert run(grbl, "G0 X1", "$$") == ["ok", "error:8"]
+
+
+def test_only_the_latest_lines_are_remembered():
+    grbl = Grbl()
+    for count in range(5000):
+        grbl.write_line(f"N{count}")
+    assert (len(grbl.received), grbl.received[-1]) == (1000, "N4999")

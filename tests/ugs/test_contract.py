@@ -231,6 +231,24 @@ async def test_a_new_server_finds_a_job_paused_and_resumes_it(link, tmp_path):
 
 
 @pytest.mark.anyio
+@pytest.mark.parametrize("rows", [2, 100])
+async def test_a_new_server_learns_of_an_m0_by_pausing_and_resumes(link, tmp_path, rows):
+    link.run("G0 Z5\nM0\n" + long_job(FEED, rows).replace("G0 Z5", "G0 X0"))
+    link.status("HOLD")
+    async with shop(link, tmp_path) as call:
+        assert "ugs_pause_job" in (await call("ugs_resume_job"))["error"]
+        assert (await call("ugs_pause_job"))["outcome"] == "paused"
+        await works(call, "ugs_resume_job")
+        await call("ugs_get_job_status", wait_s=60)
+        assert (await call("ugs_get_status"))["work_position_mm"]["x"] == rows / 2
+
+
+def test_an_upload_of_any_name_is_loaded(link):
+    link.ugs.files.upload(file=("part.gco", b"G0 X1\nG0 X2\n"))
+    assert link.ugs.files.status().row_count == 2
+
+
+@pytest.mark.anyio
 async def test_a_short_job_is_not_complete_while_it_moves(link, tmp_path):
     async with shop(link, tmp_path) as call:
         await start(call, tmp_path, "G1 X0 F6\n")

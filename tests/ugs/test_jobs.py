@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from shopwright.safety.pinned import PinnedFile
 from shopwright.sim import serve
 from shopwright.sim.ugs import UgsSimulator
 from tests.assistant import Person, open_shop, outcomes
@@ -263,3 +264,23 @@ async def test_another_server_can_tell_how_the_job_ended(tmp_path):
         await until(lambda: not sim.sender.streaming)
         async with open_shop(tmp_path, machines) as call:
             assert (await call("ugs_get_job_status"))["outcome"] == "completed"
+
+
+@pytest.mark.parametrize("tool", ["ugs_run_file", "ugs_trace_outline", "ugs_clean_file"])
+async def test_a_line_past_the_limit_is_refused_before_the_file_is_hashed(
+    tmp_path, monkeypatch, tool
+):
+    monkeypatch.delattr(PinnedFile, "of")
+    (tmp_path / "line.nc").write_bytes(b"G1X1" * 2**19)
+    async with workshop(tmp_path, quick()) as call:
+        assert "longer than 1 MiB" in (await call(tool, file_path="line.nc"))["error"]
+
+
+async def test_all_g_code_that_is_found_can_be_previewed(tmp_path):
+    in_ugs_dialog = ["cnc", "gc", "nc", "NGC", "tap", "txt", "gcode"]
+    for ending in *in_ugs_dialog, "gco", "g":
+        (tmp_path / f"part.{ending}").write_text(SQUARE)
+    async with workshop(tmp_path, quick()) as call:
+        files = (await call("shop_find_files", query="part"))["files"]
+        previews = [await call("ugs_preview_file", file_path=file["path"]) for file in files]
+    assert [each.get("runnable") for each in previews] == [True] * 9

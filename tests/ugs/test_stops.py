@@ -116,11 +116,21 @@ async def test_a_server_that_starts_in_a_hold_with_no_status_can_stop(
         result = await call(tool)
     assert (sim.grbl.position, "~" in sim.grbl.received) == (stood, False)
     if tool == "ugs_pause_job":
-        assert sim.grbl.state == "HOLD"
-        # At an M0 the job's clock runs on, so nothing tells the hold from a stall.
-        assert result["outcome"] == ("paused" if hold is paused else "unconfirmed")
+        assert (sim.grbl.state, result["outcome"]) == ("HOLD", "paused")
     else:
         assert (result["ok"], sim.grbl.state, sim.grbl.spindle_rpm) == (True, "IDLE", 0)
+
+
+async def test_an_alarm_that_looks_like_a_pause_is_not_sent_a_start(tmp_path, monkeypatch):
+    impatient(monkeypatch)
+    sim = quick(speed=1)
+    paused(sim)
+    sim.grbl.raise_alarm(1)
+    sim.advance()
+    sim.status_fails = True
+    async with workshop(tmp_path, sim) as call:
+        result = await call("ugs_resume_job")
+    assert (result["ok"], sim.calls("files.send")) == (False, [])
 
 
 async def test_cancelling_nothing_resets_nothing(tmp_path):

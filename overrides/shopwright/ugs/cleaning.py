@@ -20,7 +20,6 @@ from shopwright.runtime.errors import InvalidInput
 from shopwright.runtime.files import replacing
 from shopwright.runtime.plan import Plan
 from shopwright.safety.call import Call
-from shopwright.safety.pinned import PinnedFile
 
 from . import review
 from .rewriting import TOOL_CHANGE, split_comments
@@ -175,7 +174,7 @@ def _clean(call: Call, source: Path, content: IO[bytes]) -> models.Cleaned:
 
 
 async def clean_file(call: Call, *, file_path: str) -> Plan[models.Cleaned]:
-    file = await PinnedFile.of(call.folders.readable(file_path, review.FILE_TYPES))
+    file = await review.pin(call.folders.readable(file_path, review.FILE_TYPES))
 
     async def act() -> models.Cleaned:
         async with file.copy() as content:

@@ -200,8 +200,9 @@ def _cause(now: Snapshot, ports: list[str], chosen: list[str], was_silent: bool)
         return "not_connected", now.detail
     if now.state == "UNKNOWN":
         return "no_status", (
-            "UGS is connected but the controller reports nothing. It may be homing, waiting in a "
-            "job, at the wrong baud rate, or in a limit alarm, which ugs_soft_reset ends. If "
-            "UGS's window shows it idle, jog one step there: UGS reports only changes."
+            "UGS is connected but the controller reports nothing. It may be homing, at the wrong "
+            "baud rate, paused, which ugs_pause_job finds out, or in a limit alarm, which "
+            "ugs_soft_reset ends. If UGS's window shows it idle, jog one step there: UGS reports "
+            "only changes."
         )
     return {"ALARM": "alarm", "HOLD": "held", "DOOR": "held"}.get(now.state, "none"), now.detail

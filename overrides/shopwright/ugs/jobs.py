@@ -11,15 +11,17 @@ from shopwright.api.ugs import models
 from shopwright.runtime.errors import ApiError
 from shopwright.runtime.plan import Check, Plan
 from shopwright.safety.gate import refusal
-from shopwright.safety.pinned import PinnedFile
 
 from . import review
 from .controller import Controller, insist
 from .progress import base_name, remember_job
 from .state import HELD, REPORT_WAIT_S, Router, Snapshot, job_is_open, silence_s, spelt
-from .watching import look, look_afresh, settled
+from .watching import look, look_afresh, pause_finds_hold, settled
 
 _LOAD_WAIT_S = 20.0
+_MAY_BE_HELD = (
+    "The machine's state is unknown. ugs_pause_job finds out whether it is paused; then try again."
+)
 
 
 async def preview_file(router: Router, *, file_path: str) -> models.Preview:
@@ -38,7 +40,7 @@ async def run_file(router: Router, *, file_path: str) -> Plan[models.Outcome]:
 
 
 async def run(router: Router, path: Path) -> Plan[models.Outcome]:
-    file = await PinnedFile.of(path)
+    file = await review.pin(path)
     controller = await Controller.read(router)
     analysis = await review.review_file(controller, file)
     report = analysis.report
@@ -136,7 +138,8 @@ async def resume_job(router: Router) -> Plan[models.Outcome]:
     # Outside a hold, the same route starts the loaded file from the top.
     held = Check("machine_paused", "pass", "The machine is paused.", now.state)
     if now.state not in HELD:
-        insist(Check("machine_paused", "refuse", f"Nothing is paused. {now.detail}", now.state))
+        detail = _MAY_BE_HELD if now.state == "UNKNOWN" else f"Nothing is paused. {now.detail}"
+        insist(Check("machine_paused", "refuse", detail, now.state))
     stream, checks = router.client.monitor.stream, [held]
     if stream and not stream.ending and stream.fault:
         checks.append(Check("skips_line", "ask", f"{stream.fault} Resuming skips that line."))
@@ -147,8 +150,11 @@ async def resume_job(router: Router) -> Plan[models.Outcome]:
     what = base_name(loaded) if in_job else "the moves that the controller holds"
 
     async def act() -> models.Outcome:
-        insist((await look(router)).must_be(*HELD, name="machine_paused"))
-        await router.client.files.send()
+        last = await look(router)
+        insist(last.must_be(*HELD, name="machine_paused"))
+        # A hold with no position was not reported but inferred, so UGS has to confirm it.
+        if last.machine or await pause_finds_hold(router):
+            await router.client.files.send()
         after = await settled(router, 4 * max(REPORT_WAIT_S, silence_s(router)), through=HELD)
         if after.state in HELD:
             return after.outcome(f"It has not resumed, or has paused again. {after.detail}", False)

@@ -65,6 +65,7 @@ class Monitor:
         self.report: models.ControllerStatus | None = None
         """UGS pushes only changes, so this is its cached status, however old."""
         self.reports = 0
+        self.stream_events = 0
         self.alarm: int | None = None
         self.stream: Stream | None = None
         self.knows_settings = False
@@ -169,6 +170,7 @@ class Monitor:
         elif event.name == "FileStateEvent":
             stream.starved |= event.data.file_state in ("OPENING_FILE", "FILE_UNLOADED")
         elif event.name == "StreamEvent":
+            self.stream_events += 1
             if event.data.type == "STREAM_STARTED":
                 self.stream = Stream()
             elif event.data.type == "STREAM_CANCELED":

@@ -13,7 +13,6 @@ from shopwright.api.ugs import models
 from shopwright.runtime.errors import ApiError, InvalidInput
 from shopwright.runtime.plan import Check, Offer, Plan
 from shopwright.safety.checks import require
-from shopwright.safety.pinned import PinnedFile
 
 from . import leftovers, review
 from .controller import Controller, insist, standing, wake
@@ -207,7 +206,7 @@ async def return_to_zero(router: Router) -> Plan[models.Outcome]:
 
 
 async def trace_outline(router: Router, *, file_path: str) -> Plan[models.Outcome]:
-    file = await PinnedFile.of(router.folders.readable(file_path, review.FILE_TYPES))
+    file = await review.pin(router.folders.readable(file_path, review.FILE_TYPES))
     controller = await Controller.read(router)
     analysis = await review.review_file(controller, file)
     if (cuts := analysis.report.work_bounds_mm) is None:

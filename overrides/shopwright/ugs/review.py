@@ -13,6 +13,7 @@ from anyio.to_thread import run_sync
 
 from shopwright.runtime.errors import InvalidInput
 from shopwright.runtime.plan import Attachment, Check, Outcome
+from shopwright.safety.inputs import GCODE_TYPES
 from shopwright.safety.pinned import PinnedFile
 
 from . import leftovers
@@ -24,8 +25,10 @@ from .state import number, spelt
 if TYPE_CHECKING:
     from shopwright.engines.gcode import Box, Finding, Report, Setup
 
-FILE_TYPES = (".gcode", ".nc", ".ngc", ".tap", ".cnc", ".gc", ".g", ".txt")
+FILE_TYPES = (*GCODE_TYPES, ".txt")
+"""All that UGS's Open dialog lists, and more: its Pendant loads a file of any name."""
 _ENDINGS = ("truncated", "no_end")
+_OF_WHOLE_JOBS = (*_ENDINGS, "beam_never_on")
 _CLEANABLE = ("grbl_unsupported", "code_in_comment", "tool_change_comment")
 _CLEAN = " ugs_clean_file makes a copy without the usual causes."
 _INTO_SPOILBOARD_MM = 0.5
@@ -36,6 +39,14 @@ class Analysis:
     report: Report
     picture: Attachment | None = None
     codes: Codes = attrs.Factory(Codes)
+
+
+async def pin(path: Path) -> PinnedFile:
+    """Raises `ValueError` past a limit, before the time goes into hashing and copying."""
+    from shopwright.engines import gcode
+
+    await run_sync(gcode.check_limits, path)
+    return await PinnedFile.of(path)
 
 
 def analyse_file(original: IO[bytes], setup: Setup, *, draw: bool) -> Analysis:
@@ -106,9 +117,8 @@ async def review_lines(controller: Controller, lines: Sequence[str], *, draw: bo
         from shopwright.engines import gcode
 
         report = gcode.inspect(program, setup)
-        report = attrs.evolve(
-            report, findings=tuple(f for f in report.findings if f.code not in _ENDINGS)
-        )
+        findings = tuple(f for f in report.findings if f.code not in _OF_WHOLE_JOBS)
+        report = attrs.evolve(report, findings=findings)
         if not draw or report.moves < 2:
             return Analysis(report)
         png = gcode.preview(program, setup, report=report)

@@ -13,7 +13,7 @@ from shopwright.runtime.plan import Plan
 
 from .dialogue import tell
 from .state import HELD, MOVING, Router, Snapshot, job_is_open
-from .watching import look, look_afresh, settled
+from .watching import look, look_afresh, pause_finds_hold, settled
 
 _LOOK_S = 0.3
 _HOLD_WAIT_S = 1.5
@@ -62,7 +62,7 @@ async def pause_job(router: Router) -> Plan[models.Pause]:
             return models.Pause(outcome="not_running", detail=f"The machine is in {state}.")
         blind = "The state was unknown, so the pause was sent anyway. " * (state == "UNKNOWN")
         with suppress(ApiError):  # it may have finished meanwhile, which the next look shows
-            await router.client.files.pause()
+            await (pause_finds_hold(router) if blind else router.client.files.pause())
         after = "UNKNOWN"
         with suppress(ShopwrightError):
             after = (await settled(router, _HOLD_WAIT_S)).state

@@ -89,6 +89,24 @@ async def _ask_controller(router: Router) -> dict[str, Any]:
         return {"state": state}
 
 
+async def pause_finds_hold(router: Router) -> bool:
+    """Sends a pause, and says whether the machine was held already. Raises `ApiError`.
+
+    At an M0, a door or the machine's own hold button, no question gets through to GRBL. But only
+    in a hold does UGS take a pause in silence: otherwise it fails, or announces what it did.
+    """
+    monitor = router.client.monitor
+    was_listening, heard = monitor.is_listening, monitor.stream_events
+    await router.client.files.pause()
+    if not was_listening:
+        return False
+    announced = await monitor.until(lambda: monitor.stream_events != heard, REPORT_WAIT_S)
+    is_held = monitor.is_listening and not announced
+    if is_held and monitor.report is None:
+        monitor.report = models.ControllerStatus.from_json({"state": "HOLD"})
+    return is_held
+
+
 async def _standing_status(router: Router, fields: str) -> dict[str, Any]:
     scale = report_scale((await read_settings(router))["settings"])
     found = positions(fields, scale)

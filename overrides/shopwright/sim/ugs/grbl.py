@@ -18,6 +18,7 @@ Work = Generator[None, None, None]
 """A line being carried out. It yields whenever it must wait for time to pass."""
 
 _PLANNER_MOVES = 15
+_LINES_KEPT = 1000
 _MOVING = ("RUN", "JOG", "HOME")
 _SOFT_LIMITS, _HOMING, _SEEK_RATE, _PULL_OFF, _RATE, _TRAVEL = 20, 22, 25, 27, 110, 130
 # A 3018-size router with limit switches. GRBL prints the floats with three decimals.
@@ -40,8 +41,8 @@ class Grbl:
         self.parser = Parser(stored | {"G54": (-250.0, -150.0, -25.0)})
         self.plate_z: float | None = None
         """The machine Z at and below which the probe touches; None with no plate."""
-        self.received: list[str] = []
-        """Every line and real-time byte that came down the wire."""
+        self.received: deque[str] = deque(maxlen=_LINES_KEPT)
+        """The latest lines and real-time bytes that came down the wire."""
         self.replies: deque[str] = deque()
         self._lines: deque[str] = deque()
         self._planner: deque[Move] = deque()

@@ -39,6 +39,7 @@ _CHOICES = {
     "firmware": ("firmwareVersion", "firmware", "selectedFirmware"),
 }
 _HELD = ("HOLD", "DOOR")
+_LISTED = (".gcode", ".nc", ".tap")
 
 
 class UgsSimulator(Simulator):
@@ -63,6 +64,7 @@ class UgsSimulator(Simulator):
         self.macros: list[dict[str, Any]] = self.example("macros.list")
         self.workspace = {"sign.nc": _SIGN}
         self.uploads: dict[str, bytes] = {}
+        """The latest one, by its name."""
         self.loaded_path = ""
         self.rows: list[programs.Row] | None = None
         """The loaded file as UGS rewrote it."""
@@ -325,14 +327,14 @@ class UgsSimulator(Simulator):
 
     @handles("files.list")
     def _workspace_names(self, call: Call) -> dict[str, list[str]]:
-        return {"fileList": [n for n in self.workspace if n.endswith((".gcode", ".nc", ".tap"))]}
+        return {"fileList": [n for n in self.workspace if n.lower().endswith(_LISTED)]}
 
     @handles("files.upload", "files.open")
     def _open(self, call: Call) -> None:
         file = call.arguments.get("file")
         if call.operation_id == "files.upload":
             upload = call.arguments["file"]
-            self.uploads[upload.filename] = upload.content
+            self.uploads = {upload.filename: upload.content}
             path, content = f"/tmp/{upload.filename.encode().decode('latin-1')}", upload.content
         elif file in self._workspace_names(call)["fileList"]:
             path, content = f"/home/maker/cnc/{file}", self.workspace[file]
