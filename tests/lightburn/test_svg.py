@@ -163,3 +163,54 @@ def test_a_nested_page_is_placed_once(box, side):
 def test_a_colour_is_not_taken_for_black(paint):
     body = f'<g stroke="blue"><circle r="5" {paint}/></g>'
     assert measure(svg(body).encode()).colors == {"#0000FF": 1}
+
+
+@pytest.mark.parametrize(
+    "paint",
+    [
+        'stroke=" #FF0000 "',
+        'stroke="rgb(255 0 0)"',
+        'stroke="None" fill="Red"',
+        'style="STROKE: RGB(100% 0% 0%); stroke-width: 1"',
+        'color="red" stroke="CurrentColor"',
+    ],
+)
+def test_a_colour_is_read_however_css_allows_it_to_be_spelt(paint):
+    assert measure(svg(f'<rect width="8" height="5" {paint}/>').encode()).colors == {"#FF0000": 1}
+
+
+def test_a_colour_that_is_not_followed_is_called_a_guess():
+    def notes(body):
+        return " ".join(measure(svg(f'{body}<g id="cut">{BOX}</g>').encode()).notes)
+
+    assert "guess" in notes("<style>#cut > rect { stroke: red }</style>")
+    assert "guess" in notes('<circle r="1" stroke="var(--cut)"/>')
+    assert not notes("<style>/* a b */ .a, rect.b, #c { stroke: red } g g { color: red }</style>")
+
+
+def test_text_on_a_path_or_in_a_frame_counts_as_text():
+    frame = '<flowRegion><rect width="500" height="500"/></flowRegion>'
+    for text in (
+        '<text fill="red"><textPath href="#p">Hi</textPath></text>',
+        f'<flowRoot fill="red">{frame}<flowPara>Hi</flowPara></flowRoot>',
+    ):
+        artwork = measure(svg(text + BOX).encode())
+        assert (artwork.size_mm, artwork.colors) == ((80, 50), {"#FF0000": 1, "#000000": 1})
+
+
+def test_a_size_in_the_style_is_doubted_until_width_mm_replaces_it():
+    page = 'width="80mm" height="50mm" viewBox="0 0 80 50" style="width:160mm;height:100mm"'
+    assert "style" in measure(svg(BOX, page).encode()).doubt
+    again = measure(measure(svg(BOX, page).encode(), 40).content)
+    assert (again.size_mm, again.doubt) == ((40, 25), None)
+
+
+def test_polygons_and_polylines_are_measured_and_styled_by_their_names():
+    shapes = '<polygon points="0,0 30,5 10-15"/><polyline points=""/><polyline points="1 1 2 25"/>'
+    artwork = measure(svg(f"<style>polygon {{ stroke: red }}</style>{shapes}").encode())
+    assert (artwork.size_mm, artwork.colors) == ((30, 40), {"#FF0000": 1, "#000000": 1})
+
+
+def test_far_too_many_elements_are_refused_before_any_is_parsed():
+    with pytest.raises(InvalidInput, match="over 100,000 elements"):
+        measure(b"not XML" + b"<g/>" * 400_000)

@@ -2,7 +2,6 @@
 
 import re
 from io import BytesIO
-from itertools import pairwise
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -11,8 +10,11 @@ from .extent import Arc, Piece, path_pieces, rectangle_pieces
 
 _XLINK = "{http://www.w3.org/1999/xlink}href"
 _PATH_NUMBER = "path-number"
-_TEMPLATES = ("symbol", "marker", "mask")
+_TEMPLATES = ("symbol", "marker", "mask", "flowRegion")
+_TEXTS = {"flowRoot": "text", "flowPara": "tspan", "flowSpan": "tspan", "textPath": "tspan"}
 _FRAME = {"x": "0", "y": "0", "width": "100%", "height": "100%"}
+_PAINTED = ("stroke", "fill", "style")
+_PAINT_RULE = re.compile(r"\b(stroke|fill)\s*:[^;]*", re.IGNORECASE)
 # What svgelements would take for black.
 _MISREAD = re.compile(
     rb"""!important|\sicc-color\([^)"<]*\)|\s(stroke|fill)="inherit"|\b(stroke|fill):\s*inherit"""
@@ -53,6 +55,14 @@ def _fit(placed: Element, inner: Element, page: tuple[float, float]) -> None:
     placed.attrib |= {"x": "0", "y": "0", "transform": f"{placed.get('transform', '')} {fitting}"}
 
 
+def _plain_paint(name: str, text: str) -> str:
+    """CSS minds neither case nor padding, and takes spaces for the commas in `rgb()`."""
+    if name == "style":
+        return _PAINT_RULE.sub(lambda rule: _plain_paint("", rule[0]), text)
+    text = text.strip().lower().replace("currentcolor", "currentColor")
+    return re.sub(r"(?<=[\d%])\s+(?=[\d.])", ",", text)
+
+
 def read_drawing(root: Element) -> tuple[Any, list[str]]:
     """The drawing, and each path's data, which svgelements is spared. Spoils `root`."""
     import svgelements
@@ -65,6 +75,12 @@ def read_drawing(root: Element) -> tuple[Any, list[str]]:
             if name == "path":
                 paths.append(element.get("d", ""))
                 element.attrib |= {"d": "M0 0", _PATH_NUMBER: str(len(paths) - 1)}
+            elif name in ("polyline", "polygon"):
+                points = element.get("points", "").strip()
+                paths.append(points and f"M{points}")
+                element.attrib |= {"points": "0 0", _PATH_NUMBER: str(len(paths) - 1)}
+            elif name == "style":  # what follows the last rule would take it quadratic time
+                element.text = "".join((element.text or "").rpartition("}")[:2])
             elif name in ("rect", "image"):  # or it would inherit the page's frame
                 element.attrib = dict.fromkeys(_FRAME, "0") | element.attrib
                 element.attrib |= dict.fromkeys(element.attrib.keys() & {"href", _XLINK}, "")
@@ -73,9 +89,13 @@ def read_drawing(root: Element) -> tuple[Any, list[str]]:
                 element.tag = element.tag.removesuffix(name) + "g"
             elif (link := link_of(element)) and link in symbols:
                 _fit(element, symbols[link], page)
+            elif name in _TEXTS:  # or it would be passed over
+                element.tag = element.tag.removesuffix(name) + _TEXTS[name]
             elif name in _TEMPLATES:  # or it would count as a shape
                 parent[place] = Element(element.tag.removesuffix(name) + "defs")
                 parent[place].append(element)
+    for element in root.iter():
+        element.attrib |= {k: _plain_paint(k, v) for k, v in element.items() if k in _PAINTED}
     # It applies a style sheet only to what follows.
     root[:0] = [element for element in root.iter() if name_of(element) == "style"]
     text = _MISREAD.sub(b"", ElementTree.tostring(root))
@@ -85,13 +105,11 @@ def read_drawing(root: Element) -> tuple[Any, list[str]]:
 def pieces_of(shape: Any, paths: list[str]) -> list[Piece]:
     import svgelements
 
-    if isinstance(shape, svgelements.Path):
+    if isinstance(shape, svgelements.Path | svgelements.Polyline | svgelements.Polygon):
         return list(path_pieces(paths[int(shape.values[_PATH_NUMBER])]))
     if isinstance(shape, svgelements.Circle | svgelements.Ellipse):
         return [Arc(complex(shape.cx, shape.cy), shape.rx, shape.ry * 1j)]
     if isinstance(shape, svgelements.SimpleLine):
         return [(complex(shape.x1, shape.y1), complex(shape.x2, shape.y2))]
-    if isinstance(shape, svgelements.Polyline | svgelements.Polygon):
-        return list(pairwise(complex(point.x, point.y) for point in shape.points))
     radii = complex(shape.rx, shape.ry) if isinstance(shape, svgelements.Rect) else 0j
     return rectangle_pieces(shape.x, shape.y, complex(shape.width, shape.height), radii)

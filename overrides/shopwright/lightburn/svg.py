@@ -21,10 +21,14 @@ MAX_BYTES = 32 * 2**20
 MAX_ELEMENTS = 100_000
 IMAGE = "image"
 
+_TOO_MANY = f"The SVG has over {MAX_ELEMENTS:,} elements, which is the limit."
 _MM_PER_PX = MM_PER_INCH / 96
 _REAL_LENGTH = re.compile(r"\s*(\+?[\d.]+(?:e[-+]?\d+)?)\s*(mm|cm|in|pt|pc)\s*", re.IGNORECASE)
 _MM = {"mm": 1, "cm": 10, "in": MM_PER_INCH, "pt": MM_PER_INCH / 72, "pc": MM_PER_INCH / 6}
 _GEOMETRY = ("width", "height", "r", "rx", "ry", "x1", "x2", "y1", "y2", "cx", "cy")
+_STYLED_SIZE = re.compile(r"(?<![\w-])(width|height)\s*:\s*[\d.]+[a-z]", re.IGNORECASE)
+_SELECTORS = re.compile(r"(?:^|(?<=\}))([^{}@]*+)\{[^{}]*?(?:stroke|fill)\s*:")
+_PLAIN_SELECTOR = re.compile(r"\*|[\w-]*(\.[\w-]+)?|#[\w-]+")
 _SHAPES = ("rect", "circle", "ellipse", "line")
 
 
@@ -74,13 +78,15 @@ def _count(root: Element) -> None:
         return sizes[element]
 
     if size(root) > MAX_ELEMENTS:
-        raise InvalidInput(f"The SVG has over {MAX_ELEMENTS:,} elements, which is the limit.")
+        raise InvalidInput(_TOO_MANY)
 
 
 def _doubt(root: Element, box: tuple[float, float] | None) -> str | None:
     width, height = (_mm(root.get(name, "")) for name in ("width", "height"))
     if not width or not height:
         return "it gives no width and height in mm, so LightBurn's import DPI decides"
+    if _STYLED_SIZE.search(root.get("style", "")):
+        return "its style gives a size too, which may win over its width and height"
     if not box:
         return "it has no viewBox, so its numbers are pixels and LightBurn's import DPI decides"
     if not math.isclose(width / box[0], height / box[1], rel_tol=0.005):
@@ -139,8 +145,8 @@ def _survey(drawing: Any, paths: list[str]) -> tuple[Extent, Counter[str], list[
             notes["Some shapes are invisible, but may be imported and burnt all the same."] = True
         if getattr(element, "clip_path", None) or values.get("mask"):
             notes["Clipping and masks may be ignored, so that whole shapes are burnt."] = True
-        if any(str(values.get(paint)).startswith("url(") for paint in ("stroke", "fill")):
-            notes["A gradient or pattern has no one colour, so its layer is a guess."] = True
+        if any(str(values.get(p)).startswith(("url(", "var(")) for p in ("stroke", "fill")):
+            notes["A gradient, pattern or variable is no one colour; its layer is a guess."] = True
     if "#FFFFFF" in colors:
         notes["White shapes, such as a background, are burnt like any others."] = True
     return extent, colors, list(notes)
@@ -150,6 +156,13 @@ def _is_hidden(element: Element) -> bool:
     return element.get("display") == "none" or "display:none" in "".join(
         element.get("style", "").split()
     )
+
+
+def _has_intricate_css(root: Element) -> bool:
+    """Whether a colour is chosen by more than an element's name, class or id."""
+    sheets = "".join(e.text or "" for e in root.iter() if name_of(e) == "style")
+    rules = _SELECTORS.findall(re.sub(r"/\*.*?(\*/|\Z)", "", sheets, flags=re.DOTALL))
+    return not all(_PLAIN_SELECTOR.fullmatch(s.strip()) for rule in rules for s in rule.split(","))
 
 
 def _paint(element: Any) -> str:
@@ -166,6 +179,8 @@ def measure(content: bytes, width_mm: float | None = None) -> Artwork:
     """With `width_mm`, the shapes are scaled to that width. Raises `InvalidInput`."""
     if len(content) > MAX_BYTES:
         raise InvalidInput(f"The SVG has {len(content):,} bytes; the limit is {MAX_BYTES:,}.")
+    if content.count(b"<") > 3 * MAX_ELEMENTS:  # two tags each and a comment, seen without parsing
+        raise InvalidInput(_TOO_MANY)
     try:
         return _measure(content, width_mm)
     except InvalidInput:
@@ -190,11 +205,13 @@ def _measure(content: bytes, width_mm: float | None) -> Artwork:
     rewritten = _spelled_out(root, box)
     root.attrib |= rewritten
     doubt, scale, hides = _doubt(root, box), 1.0, any(map(_is_hidden, root.iter()))
+    is_intricate = _has_intricate_css(root)
     drawing, paths = read_drawing(root)
     extent, colors, notes = _survey(drawing, paths)
     if not colors:
         raise InvalidInput("The SVG holds no shapes.")
     notes += ["Hidden layers are not measured. Check that none was imported."] * hides
+    notes += ["Compound CSS selectors are not followed, so the layers are a guess."] * is_intricate
     page = float(drawing.width), float(drawing.height)
     width, height = (pixels * _MM_PER_PX for pixels in extent.size or page)
     if not math.isfinite(width + height):
@@ -210,6 +227,8 @@ def _measure(content: bytes, width_mm: float | None) -> Artwork:
         if "none" not in fitting:  # one scale for both axes, so that no importer can differ
             across = down = (max if "slice" in fitting else min)(across, down)
         doubt, scale = None, width_mm / width
+        if _STYLED_SIZE.search(style := root.get("style", "")):
+            rewritten["style"] = re.sub(f"(?i){_STYLED_SIZE.pattern}[^;]*;?", "", style)
         rewritten |= _page(box[0] * across * _MM_PER_PX * scale, box[1] * down * _MM_PER_PX * scale)
     size = round(width * scale, 2), round(height * scale, 2)
     content = _with_root(content, rewritten) if rewritten else content
