@@ -160,14 +160,17 @@ schemas:
     type: object
     description: >-
       An operation's stored values, always in mm and mm/s. The keys depend on the kind of
-      operation; these are the ones that the vendor names, and there are more. An update may hold
-      any key that the operation reports, with a value of the same JSON type.
+      operation. The vendor names most of these; `plungeRate`, `rampRate` and `spindleSpeed` are as
+      saved projects have them, and there are more. An update may hold any key that the operation reports, with a value of the same JSON type.
     properties:
       startDepth: {type: number, description: In mm.}
       finalDepth: {type: number, description: In mm.}
       passDepth: {type: number, description: In mm.}
-      stepOver: {type: number}
+      stepOver: {type: number, description: 'In mm, not percent.'}
       feedRate: {type: number, description: 'In mm/s, unlike the tool''s `feed_rate`.'}
+      plungeRate: {type: number, description: In mm/s.}
+      rampRate: {type: number, description: In mm/s.}
+      spindleSpeed: {type: number, description: In rpm.}
       cutDirection: {type: string, description: Such as `climb`.}
       whichSide: {type: string, description: Such as `outside`.}
       vacuum: {type: boolean}

@@ -4,7 +4,7 @@ instructions: >-
   LightBurn and MillMage: these tools edit the open project, and cannot start, stop, frame or jog a
   machine. If most are missing, see lightburn_connection_info. Read lightburn_get_cuts before a
   change, and address a cut by its `index`. Give every speed with its unit, as "15 mm/s": a bare
-  number is in the display unit, and a cut that is too slow starts a fire. `dry_run` previews a
+  number is in the unit shown beside it, and a cut that is too slow starts a fire. `dry_run` previews a
   write. A write is refused if the project changed since you read it, or since the `revision` you
   pass. Prefer the person's own library to any figure you know, and never call a value right for
   their machine. `frequency` needs `override_frequency`, which is set with it. `connected: false`
@@ -321,6 +321,7 @@ $defs:
       reachable: {type: boolean}
       paired: {type: [boolean, 'null'], description: 'Whether the program accepts our secret, or null if that cannot be tried.'}
       capabilities: {type: array, items: {type: string}, description: Absent if they are not known.}
+      paired_at: {type: string, description: 'In ISO 8601, if it is known.'}
       pairing_source: {type: string, description: 'Where the secret comes from, or `none`.'}
       detail: {type: string}
   JobEnd:

@@ -2,11 +2,15 @@
 
 import os
 from contextlib import ExitStack
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
 
 import pytest
 
 from shopwright.cli.main import main
 from shopwright.config import load_config
+from shopwright.config.laser import PORTS
+from shopwright.sim import serve
 from shopwright.sim.lightburn import LightBurnSimulator
 from tests.assistant import served, write_config
 
@@ -34,6 +38,8 @@ def test_it_pairs_with_all_capabilities_and_status_shows_them(shop, shop_home, c
     assert "state, project, upload, project_write" in shown
     assert shown.count(str(shop_home / "secrets.json")) == 2
     assert secret not in shown
+    paired_at = datetime.fromisoformat(shown.split("paired_at: ")[1].split()[0])
+    assert 0 <= (datetime.now(UTC) - paired_at).total_seconds() < 60
     assert os.name == "nt" or (shop_home / "secrets.json").stat().st_mode & 0o777 == 0o600
 
 
@@ -43,13 +49,11 @@ def test_one_of_several_is_named_and_gets_only_what_is_asked(shop, tmp_path, cap
     assert main(["pair", *config]) == 1
     assert "--machine: laser, mill" in capsys.readouterr().err
     assert main(["pair", *config, "--machine", "mill", "--capabilities", "State, project"]) == 0
-    assert list(pairings()) == ["mill"]
-    assert mill.grants[pairings()["mill"]["secret"]] == {"state", "project"}
+    [pairing] = pairings().values()
+    assert mill.grants[pairing["secret"]] == {"state", "project"}
 
 
 def test_a_failure_says_why_and_stores_nothing(shop, capsys, monkeypatch):
-    assert main(["pair"]) == 1
-    assert "shopwright setup" in capsys.readouterr().err
     shop(laser=(sim := LightBurnSimulator()))
     with pytest.raises(SystemExit, match="2"):
         main(["pair", "--capabilities", "state,fire"])
@@ -60,3 +64,16 @@ def test_a_failure_says_why_and_stores_nothing(shop, capsys, monkeypatch):
     assert main(["pair"]) == 1
     assert "LIGHTBURN_SECRET" in capsys.readouterr().err
     assert (pairings(), len(sim.dialogs)) == ({}, 1)
+
+
+def test_with_no_configuration_each_program_is_found_and_keeps_its_own_pairing(monkeypatch):
+    sims = {product: LightBurnSimulator(product) for product in PORTS}
+    with ExitStack() as stack:
+        for product, sim in sims.items():
+            monkeypatch.setitem(PORTS, product, urlsplit(stack.enter_context(serve(sim))).port)
+        assert main(["pair"]) == 0
+        monkeypatch.setenv("LIGHTBURN_PRODUCT", "millmage")
+        assert main(["pair"]) == 0
+    for product, sim in sims.items():
+        config = load_config(environment={"LIGHTBURN_PRODUCT": product})
+        assert config.machines["laser"].pairing(config.secrets).secret in sim.grants

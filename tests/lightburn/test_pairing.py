@@ -152,7 +152,7 @@ async def test_two_programs_have_a_pairing_each(tmp_path):
             await call("lightburn_pair", machine=name)
         for name in machines:
             assert (await call("lightburn_get_cuts", machine=name))["product"] == name
-    assert stored()["lightburn"]["secret"] != stored()["millmage"]["secret"]
+    assert len({entry["secret"] for entry in stored().values()}) == 2
 
 
 async def test_paired_means_that_the_program_accepts_the_secret(tmp_path):
@@ -217,7 +217,7 @@ def test_lightburn_mcp_s_pairing_serves_until_we_have_our_own(tmp_path):
     )
     assert pairing.source_of(mill, config) == "LIGHTBURN_MCP_CONFIG_DIR"
     assert "theirs" in mill.credentials
-    store("laser", "ours", ["project"])
+    store(mill.stored_as, "ours", ["project"])
     assert mill.pairing(config.secrets)[:2] == ("ours", ["project"])
     (tmp_path / "config.json").write_text("{broken")
     with pytest.raises(ConfigError, match=r"config\.json"):

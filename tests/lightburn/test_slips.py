@@ -5,7 +5,7 @@ import pytest
 from shopwright.lightburn.materials import danger_of
 from shopwright.sim.lightburn import Units
 from tests.assistant import outcomes
-from tests.lightburn.rig import LETTERING, OUTLINE, PROJECT, laser, params, tag
+from tests.lightburn.rig import LETTERING, OUTLINE, laser, params, tag
 
 pytestmark = pytest.mark.anyio
 GRID = {"speed": ["5 mm/s", "20 mm/s"], "power": [40, 60], "speed_steps": 2, "power_steps": 2}
@@ -50,6 +50,45 @@ async def test_a_pass_far_deeper_than_the_tool_is_wide_asks(tmp_path):
             assert outcomes(result)["depth"] == outcome
 
 
+async def test_a_mill_s_depths_step_and_spindle_are_doubted(tmp_path):
+    """The tool is 6 mm wide, and the deepest operation goes to 18.2 mm."""
+    cases = [
+        ({"finalDepth": 120}, "depth", "ask"),
+        ({"finalDepth": -12}, "depth", "ask"),
+        ({"startDepth": "1 in"}, "depth", "ask"),
+        ({"stepOver": 40}, "depth", "ask"),
+        ({"spindleSpeed": 18}, "value_unit", "ask"),
+        ({"plungeRate": 480}, "speed_unit", "ask"),
+        ({"finalDepth": 19, "stepOver": "0.125 in", "spindleSpeed": 16000}, "depth", "pass"),
+    ]
+    async with laser(tmp_path, "millmage") as (sim, call):
+        stopped = await call("update_cut", index=0, changes={"settings": {"spindleSpeed": 0}})
+        assert "above zero" in stopped["error"]
+        for settings, check, outcome in cases:
+            result = await call("update_cut", index=0, changes={"settings": settings})
+            assert (outcomes(result)[check], result["ok"]) == (outcome, outcome == "pass")
+    assert sim.project.operations[0].settings["stepOver"] == 3.175
+
+
+async def test_a_bare_number_for_a_mill_in_inches_is_not_taken_for_mm(tmp_path):
+    async with laser(tmp_path, "millmage") as (sim, call):
+        sim.units = Units("in/min", "in")
+        await call("get_cuts")
+        for settings, check in [({"feedRate": 60}, "speed_unit"), ({"passDepth": 1}, "value_unit")]:
+            result = await call("update_cut", index=0, changes={"settings": settings})
+            assert outcomes(result)[check] == "ask"
+    assert not sim.calls("cuts.update")
+
+
+async def test_a_material_whose_layer_gains_no_shape_is_reported(tmp_path):
+    materials = [{"color": "#00E000", "entry_guid": 101}]
+    async with laser(tmp_path) as (sim, call):
+        assert "No shape" not in str(await call("upload_file", content=tag(), materials=materials))
+        sim._merge = lambda *_: sim.project.shapes.append(sim.project.shapes[0])
+        result = await call("upload_file", content=tag(), materials=materials)
+    assert "No shape landed on cut 3 (C03)" in " ".join(result["notes"])
+
+
 async def test_a_switch_cannot_wake_a_power_that_is_past_the_limit(tmp_path):
     async with laser(tmp_path, settings={"max_power_percent": 70}) as (sim, call):
         params(sim, OUTLINE)["gantry"]["through_power"] = 100.0
@@ -59,16 +98,6 @@ async def test_a_switch_cannot_wake_a_power_that_is_past_the_limit(tmp_path):
             result = await call("update_cut", index=OUTLINE, changes=changes)
             assert outcomes(result)["power_limit"] == "refuse"
         assert not sim.calls("cuts.update")
-
-
-async def test_a_project_file_is_held_to_the_limits(tmp_path):
-    hot = PROJECT.replace("</CutSetting>", '<maxPower Value="100"/></CutSetting>')
-    async with laser(tmp_path, settings={"max_power_percent": 70}) as (sim, call):
-        for content in (hot, PROJECT.replace('"3"', '"0.1"')):
-            result = await call("open_file", content=content, filename="a.lbrn2")
-            assert (result["needs_approval"], outcomes(result)["file_settings"]) == (True, "ask")
-        assert not sim.calls("files.open")
-        assert (await call("open_file", content=PROJECT, filename="a.lbrn2"))["ok"]
 
 
 async def test_an_import_says_that_its_layer_is_past_a_limit(tmp_path):

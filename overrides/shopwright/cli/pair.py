@@ -3,8 +3,8 @@
 import argparse
 
 from shopwright.config import Config, load_config
-from shopwright.config.laser import LaserSettings
-from shopwright.runtime.errors import ConfigError, InvalidInput, Refused
+from shopwright.config.laser import PORTS, LaserSettings
+from shopwright.runtime.errors import InvalidInput, Refused
 
 from .options import configured_parser
 
@@ -20,8 +20,6 @@ def _capabilities(text: str) -> list[str]:
 
 def _pick(config: Config, name: str | None) -> LaserSettings:
     lasers = {m.name: m for m in config.machines.values() if isinstance(m, LaserSettings)}
-    if not lasers:
-        raise ConfigError("No LightBurn or MillMage is configured. Run `shopwright setup`.")
     if name is None and len(lasers) == 1:
         return next(iter(lasers.values()))
     if name not in lasers:
@@ -45,7 +43,8 @@ def main(argv: list[str]) -> int:
     from shopwright.lightburn.pairing import GRANTS, pair_and_store, pairing_checks
     from shopwright.lightburn.toolset import connect
 
-    config = load_config(options.config)
+    configured = load_config(options.config)
+    config = configured.with_usual(list(PORTS))
     machine, wanted = _pick(config, options.machine), options.capabilities or list(GRANTS)
     if failed := [check.detail for check in pairing_checks(machine, config) if not check.ok]:
         raise Refused(" ".join(failed))
@@ -61,4 +60,6 @@ def main(argv: list[str]) -> int:
 
     anyio.run(pair)
     print(f"Paired {machine.name}. The secret is in {config.secrets.path}.")
+    if machine.name not in configured.machines:
+        print("`shopwright serve --only lightburn` uses it; `shopwright setup` adds it for good.")
     return 0

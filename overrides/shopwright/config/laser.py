@@ -19,6 +19,8 @@ class Pairing(NamedTuple):
     """None if they are not known: no operation reports them."""
     key: str
     """The setting that holds the secret. Empty if it is the stored one, or there is none."""
+    at: str | None = None
+    """When we paired, in ISO 8601."""
 
 
 class _Inherited(msgspec.Struct):
@@ -82,6 +84,11 @@ class LaserSettings(NetworkMachine, frozen=True, kw_only=True):
         return "MillMage" if self.kind == "millmage" else "LightBurn"
 
     @property
+    def stored_as(self) -> str:
+        """LIGHTBURN_PRODUCT makes one name mean either program, and each has its own secret."""
+        return self.name if self.kind == "lightburn" else f"{self.name} ({self.kind})"
+
+    @property
     def credentials(self) -> list[str]:
         return [*super().credentials, self.secret or "", self.inherited_secret or ""]
 
@@ -89,9 +96,9 @@ class LaserSettings(NetworkMachine, frozen=True, kw_only=True):
         """The secret in force now. Raises `ConfigError`."""
         if self.secret:
             return Pairing(self.secret, self.capabilities, "secret")
-        stored = secrets.read().get("machines", {}).get(self.name, {})
+        stored = secrets.read().get("machines", {}).get(self.stored_as, {})
         if stored.get("secret"):
-            return Pairing(stored["secret"], stored.get("capabilities"), "")
+            return Pairing(stored["secret"], stored.get("capabilities"), "", stored.get("at"))
         if self.inherited_secret:
             return Pairing(self.inherited_secret, self.inherited_capabilities, "inherited_secret")
         return Pairing(None, [], "")

@@ -18,6 +18,7 @@ from .views import MODE_NAMES, live_stages, stage_name
 _NESTS: tuple[Field, ...] = ((), ("params",), ("params", "gantry"), ("params", "galvo"), ("tabs",))
 _FILL_ONLY = ("interval", "angle", "cross_hatch", "flood_fill", "overscan_percent", "scan_opt")
 _POSITIVE = ("interval", "frequency")
+_MILL_POSITIVE = ("Rate", "passDepth", "stepOver", "spindleSpeed")
 _LARGEST = 1e12
 
 
@@ -99,7 +100,7 @@ def typed(field: Field, value: Any, old: Any, units: Units) -> Any:
     if field[0] == "settings" and not fault:
         if not (type(value) is type(old) or (fields.is_number(value) and fields.is_number(old))):
             fault = f"it must be of the same type as its present value, {old!r}"
-        elif str(field[-1]).endswith(("Rate", "passDepth")) and fields.is_number(value):
+        elif str(field[-1]).endswith(_MILL_POSITIVE) and fields.is_number(value):
             fault = None if value > 0 else "it must be above zero"
     if field[0] != "settings" and field[-1] in _POSITIVE and not fault and value <= 0:
         fault = "it must be above zero"

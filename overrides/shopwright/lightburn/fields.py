@@ -17,6 +17,7 @@ Values: TypeAlias = dict[Field, Any]
 _PLACE = ("index", "kind", "layer_index", "priority", "in_use", "shape_count", "profile")
 # MillMage's keys are not listed by the vendor. A spindle's speed is no feed.
 _MILL_FEED = re.compile(r"(feed|plunge|ramp)\w*(rate|speed)$", re.IGNORECASE)
+_MILL_DISTANCES = ("Depth", "stepOver")
 
 
 def flat(cut: Mapping[str, Any]) -> Values:
@@ -134,7 +135,9 @@ def quantity_of(field: Field) -> str | None:
     name = str(field[-1])
     if field[0] != "settings":
         return _quantities().get(name)
-    return "speed" if _MILL_FEED.search(name) else "distance" if name.endswith("Depth") else None
+    if _MILL_FEED.search(name):
+        return "speed"
+    return "distance" if name.endswith(_MILL_DISTANCES) else None
 
 
 def why_fixed(cut: Json, values: Values, field: Field) -> str | None:

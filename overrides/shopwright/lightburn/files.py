@@ -7,10 +7,7 @@ import attrs
 from anyio.to_thread import run_sync
 
 from shopwright.api.lightburn import models
-from shopwright.runtime.errors import (
-    InvalidInput,
-    Unauthorized,
-)
+from shopwright.runtime.errors import InvalidInput, Unauthorized
 from shopwright.runtime.files import FileInput
 from shopwright.runtime.model import UNSET, Unset
 from shopwright.runtime.plan import Check, Plan
@@ -23,6 +20,7 @@ from .library import Choice, read_entries
 from .materials import edit_from, need_a_laser, not_copied
 from .placing import Palette
 from .project import Laser, Project, lacks
+from .project_file import check_project_file
 from .sources import PROJECT_TYPES, Source
 
 
@@ -40,7 +38,11 @@ async def _begin(laser: Laser, source: Source, width_mm: float | Unset = UNSET) 
         source = attrs.evolve(source, content=artwork.content)
     elif width_mm:
         raise InvalidInput("width_mm scales only an SVG.")
-    return Import(laser, await _project_if_allowed(laser), source, artwork)
+    project = await _project_if_allowed(laser)
+    own = Check("file_settings", "not_applicable", "Only a project file has settings.")
+    if source.suffix in PROJECT_TYPES:
+        own = await run_sync(check_project_file, laser.machine, project, source.content)
+    return Import(laser, project, source, artwork, checks=[own])
 
 
 async def _assign(job: Import, palette: Palette, materials: Sequence[models.ColorMaterial]) -> None:

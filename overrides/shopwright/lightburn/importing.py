@@ -5,19 +5,13 @@ from contextlib import AsyncExitStack
 import attrs
 
 from shopwright.api.lightburn import models, operations
-from shopwright.runtime.errors import (
-    ApiError,
-    InvalidInput,
-    OutcomeUnknown,
-    ShopwrightError,
-)
+from shopwright.runtime.errors import ApiError, InvalidInput, OutcomeUnknown, ShopwrightError
 from shopwright.runtime.model import Unset
 from shopwright.runtime.plan import Check, Plan
 
 from . import placing, svg, writing
 from .changes import Edit
 from .fields import Json, flat, is_mill, title
-from .limits import check_project_file
 from .project import Laser, Project, reminder
 from .review import findings_in
 from .sources import PROJECT_TYPES, Source
@@ -57,14 +51,13 @@ class Import:
         if self.artwork:
             self.report["size_mm"] = list(self.artwork.size_mm)
             self.notes += self.artwork.notes
-        is_project = self.source.suffix in PROJECT_TYPES
+        harmless = self._nothing_lost() if self.replaces else not_sent_before(laser, self.source)
         unseen = Check("project_unchanged", "not_applicable", f"{BLIND}.")
         self.checks[:0] = [
             project.unchanged(laser, revision) if project else unseen,
             self._size_known(),
             placing.fits_bed(laser, project, size, self.place),
-            self._nothing_lost() if self.replaces else not_sent_before(laser, self.source),
-            check_project_file(laser, project, self.source.content if is_project else b""),
+            harmless,
         ]
         self.notes += [c.detail for c in self.checks if c.name == "fits_bed" and c.config_key]
         preview = {"file": name} | {key: value for key, value in self.report.items() if value}
@@ -80,7 +73,7 @@ class Import:
             return self._result("not_sent", project, []) if dry_run else await self._send()
 
         action = f"Replace the project with {name}" if self.replaces else f"Import {name}"
-        loses = self.replaces and not self.checks[3].ok
+        loses = self.replaces and not harmless.ok
         return writing.planned(
             f"{action} in {laser.machine.program}.",
             act,
@@ -197,6 +190,12 @@ class Import:
         if foreseen and (strays := [row for row in landed if row["index"] not in foreseen]):
             names = ", ".join(map(title, strays))
             self.notes.append(f"Shapes also landed on {names}, which was not foreseen.")
+        reached = {row["index"] for row in landed}
+        if missed := [title(edit.cut) for edit in self.edits if edit.cut["index"] not in reached]:
+            self.notes.append(
+                f"No shape landed on {', '.join(missed)}, so those meant for it will run with"
+                " another layer's settings. See `landed`."
+            )
         if len(after.cuts) != len(old) or any(map(is_mill, after.cuts)):
             return []
         return [

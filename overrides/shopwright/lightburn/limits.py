@@ -1,7 +1,6 @@
 """Checks on what a cut will be after a write. LightBurn itself makes none of them."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 
 from shopwright.runtime.plan import Check
@@ -19,25 +18,22 @@ from .fields import (
     stage_of,
     stages,
 )
-from .project import Laser, Project, knows_units
+from .project import Laser, knows_units
 from .units import SPEED_UNITS, Units
 from .views import stage_name, total_passes
 
 NAMES = ("takes_effect", "speed_unit", "speed_limit", "power_limit", "min_power", "pass_limit")
 
 # Beyond what ordinary machines do, in mm/s and passes. Past these we ask.
-_SLOWEST = 1.0
-_FASTEST = {"gantry": 2000.0, "galvo": 20000.0, "mill": 250.0}
-_MOST_PASSES = {"gantry": 50, "galvo": 5000}
+SLOWEST = 1.0
+FASTEST = {"gantry": 2000.0, "galvo": 20000.0, "mill": 250.0}
+MOST_PASSES = {"gantry": 50, "galvo": 5000}
 _JUMP, _NEAR = 15, 4
 _DEFAULTS = {"default_speed": ("speed_limit", ["min_speed_mm_s", "max_speed_mm_s"])}
 _DEFAULTS |= {f"default_power{n}": ("power_limit", ["max_power_percent"]) for n in (1, 2)}
-_FILE_SETTING = re.compile(
-    rb"""<(speed|maxPower|numPasses)\s+Value\s*=\s*["'](\d+\.?\d*(?:e[-+]?\d+)?|\.\d+)"""
-)
 
 
-def _kind(cut: Json) -> str:
+def kind_of(cut: Json) -> str:
     return "mill" if is_mill(cut) else "galvo" if cut.get("profile") == "galvo" else "gantry"
 
 
@@ -89,7 +85,7 @@ def check_limits(laser: Laser, units: Units, edit: Edit) -> None:
                 total_passes(after, stage),
                 "passes",
                 limit=laser.machine.max_passes,
-                default=_MOST_PASSES[_kind(edit.cut)],
+                default=MOST_PASSES[kind_of(edit.cut)],
                 config_key=laser.config_key("max_passes"),
             )
             _add(edit, check)
@@ -118,6 +114,14 @@ def _check_unit(laser: Laser, units: Units, edit: Edit, field: Field, speed: flo
         )
         edit.judge("speed_unit", "ask", detail, speed)
         return
+    # 60 in/min and 60 mm/s are both ordinary feeds, so the number cannot tell which is meant.
+    if field in edit.bare and field[0] == "settings" and units.speed == "in/min":
+        detail = (
+            f"{dotted(field)} would be {speed:g} mm/s, though MillMage displays in/min."
+            " Give it with its unit."
+        )
+        edit.judge("speed_unit", "ask", detail, speed)
+        return
     if field in edit.bare and shown in SPEED_UNITS and _JUMP <= factor(speed, old) < math.inf:
         for unit, size in SPEED_UNITS.items():
             if factor(speed * size / SPEED_UNITS[shown], old) <= _NEAR:
@@ -133,7 +137,7 @@ def _check_unit(laser: Laser, units: Units, edit: Edit, field: Field, speed: flo
 
 def check_speed(laser: Laser, units: Units, edit: Edit, field: Field, speed: float) -> None:
     settings, mm_s = laser.machine, units.mm_s(field, speed)
-    slowest = settings.min_speed_mm_s or _SLOWEST
+    slowest = settings.min_speed_mm_s or SLOWEST
     if mm_s is None:
         outcome = "refuse" if settings.min_speed_mm_s or settings.max_speed_mm_s else "ask"
         detail = f"{dotted(field)} is in an unknown unit. Pair with the capability `state`."
@@ -153,7 +157,7 @@ def check_speed(laser: Laser, units: Units, edit: Edit, field: Field, speed: flo
             mm_s,
             "mm/s",
             limit=settings.max_speed_mm_s,
-            default=_FASTEST[_kind(edit.cut)],
+            default=FASTEST[kind_of(edit.cut)],
             config_key=laser.config_key("max_speed_mm_s"),
         )
         _add(edit, check)
@@ -163,29 +167,6 @@ def _check_power(laser: Laser, edit: Edit, field: Field, power: float) -> None:
     limit, key = laser.machine.max_power_percent, laser.config_key("max_power_percent")
     name = dotted(field)
     _add(edit, at_most("power_limit", name, power, "%", limit=limit, default=100, config_key=key))
-
-
-def check_project_file(laser: Laser, project: Project | None, content: bytes) -> Check:
-    """A LightBurn file's own settings, which it keeps in mm/s. It is the person's to judge."""
-    settings, found = laser.machine, set(_FILE_SETTING.findall(content))
-    if not found:
-        return Check("file_settings", "not_applicable", "No settings can be read from the file.")
-    kind = _kind(project.cuts[0]) if project and project.cuts else "galvo"
-    allowed = {
-        b"speed": (settings.min_speed_mm_s or _SLOWEST, settings.max_speed_mm_s or _FASTEST[kind]),
-        b"maxPower": (0, settings.max_power_percent or 100),
-        b"numPasses": (0, settings.max_passes or _MOST_PASSES[kind]),
-    }
-    beyond = [
-        f"{name.decode()} {float(number):g} is not within {low:g} to {high:g}"
-        for name, number in sorted(found)
-        for low, high in [allowed[name]]
-        if not low <= float(number) <= high
-    ]
-    if beyond:
-        detail = f"In the file, with speeds in mm/s, {'; '.join(beyond[:6])}."
-        return Check("file_settings", "ask", detail)
-    return Check("file_settings", "pass", "Its speeds, powers and passes are within the limits.")
 
 
 def _check_min_power(edit: Edit, field: Field, low: float, high: float) -> None:

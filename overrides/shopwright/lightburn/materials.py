@@ -117,7 +117,8 @@ def need_a_laser(laser: Laser, what: str) -> None:
     if laser.machine.kind == "millmage":
         raise InvalidInput(
             f"{what} is for LightBurn. MillMage has no colour layers and does not publish its"
-            " library's format; change an operation's `settings` with lightburn_update_cut."
+            " library's format. Apply an entry in MillMage itself, or change an operation's"
+            " `settings` with lightburn_update_cut."
         )
 
 

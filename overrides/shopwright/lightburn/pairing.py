@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -80,8 +81,11 @@ async def pair_and_store(
     if not granted.secret:
         raise OutcomeUnknown(f"{program} answered without a secret. Pair again.")
     with config.secrets.edit() as stored:
-        entry = {"secret": granted.secret, "capabilities": list(capabilities)}
-        stored.setdefault("machines", {})[machine.name] = entry
+        stored.setdefault("machines", {})[machine.stored_as] = {
+            "secret": granted.secret,
+            "capabilities": list(capabilities),
+            "at": datetime.now(UTC).isoformat(timespec="seconds"),
+        }
 
 
 async def pair(
@@ -147,6 +151,8 @@ async def connection_info(laser: Laser) -> models.Connection:
     )
     if pairing.capabilities is not None:
         info.capabilities = pairing.capabilities
+    if pairing.at:
+        info.paired_at = pairing.at
     return info
 
 

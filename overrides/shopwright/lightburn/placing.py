@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from shopwright.api.lightburn import operations
 from shopwright.runtime.errors import InvalidInput
 from shopwright.runtime.model import UNSET, Unset
 from shopwright.runtime.plan import Check
@@ -12,6 +11,7 @@ from shopwright.runtime.plan import Check
 from .changes import Edit
 from .fields import Json, flat, is_used, title
 from .project import Laser, Project
+from .reading import read_layers
 from .svg import IMAGE, Artwork
 from .views import in_words, layer_name
 
@@ -72,13 +72,13 @@ def fits_bed(
 class Palette:
     """The project's colour layers, by their live colours."""
 
-    def __init__(self, project: Project, layers: Json) -> None:
+    def __init__(self, project: Project, layers: Mapping[int, Json]) -> None:
         self._project = project
-        self.layers = {layer["index"]: layer for layer in layers["layers"] if "color" in layer}
+        self.layers = {index: layer for index, layer in layers.items() if "color" in layer}
 
     @classmethod
     async def read(cls, laser: Laser, project: Project) -> "Palette":
-        return cls(project, await laser.client.call(operations.LAYERS_LIST, {}))
+        return cls(project, await read_layers(laser))
 
     def color(self, cut: Json) -> str:
         return str(self.layers[cut["layer_index"]]["color"]).upper()

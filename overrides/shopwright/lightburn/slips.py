@@ -1,27 +1,30 @@
 """Doubts about values other than speed and power: a wrong unit, or a head that goes too deep."""
 
 from .changes import Edit
-from .fields import Field, Values, dotted, is_mill, is_number, quantity_of, stages
-from .project import Laser, knows_units
+from .fields import Field, Values, dotted, is_mill, is_number, is_used, quantity_of, stages
+from .project import Laser, Project, knows_units
 from .units import Units
 
 NAMES = ("value_unit", "depth")
 
-_LOWEST_HZ = 1000
+_LOWEST_HZ = _LOWEST_RPM = 1000
 _FINEST_GANTRY_MM, _COARSEST_MM = 0.02, 10  # a fill's interval: 1,270 DPI, and no fill at all
 _FOCUS_MM = 20  # more than there is under a nozzle
-_DIAMETERS = 2
+DIAMETERS = 2  # the deepest pass, by the cutter
+_BREAKTHROUGH_MM = 1
 
 
-def check_slips(laser: Laser, units: Units, edit: Edit) -> None:
+def check_slips(laser: Laser, project: Project, edit: Edit) -> None:
+    units = project.units
     for field, value in edit.changed.items():
-        is_judged = field[-1] == "frequency" or quantity_of(field) == "distance"
+        is_judged = field[-1] in ("frequency", "spindleSpeed") or quantity_of(field) == "distance"
         if is_judged and is_number(value):
             doubt = field in edit.bare and value and _doubt(laser, units, edit, field, value)
             detail = f"{dotted(field)} would be {units.text(field, value)}{doubt or '.'}"
             edit.judge("value_unit", "ask" if doubt else "pass", detail)
     if is_mill(edit.cut):
-        _check_pass_depth(units, edit)
+        _check_bite(units, edit)
+        _check_floor(project, edit)
     else:
         for stage in stages(edit.after):
             _check_focus(units, edit, stage)
@@ -31,6 +34,10 @@ def _doubt(laser: Laser, units: Units, edit: Edit, field: Field, value: float) -
     if field[-1] == "frequency":
         slip = f" Hz. LightBurn shows kHz, but {value:g} kHz is written {value * 1000:g}."
         return slip if value < _LOWEST_HZ else None
+    if field[-1] == "spindleSpeed":
+        return " rpm, too slow for a router to cut." if value < _LOWEST_RPM else None
+    if field[0] == "settings" and units.distance == "in":
+        return ", though MillMage displays inches. Give it with its unit."
     if units.of(field) == "in" and not knows_units(laser):
         return ", and the display units were never read. Give it with its unit."
     if field[-1] != "interval" or (mm := units.mm(field, value)) is None:
@@ -60,15 +67,32 @@ def _check_focus(units: Units, edit: Edit, stage: Field) -> None:
         edit.judge("depth", "ask", detail, mm, _FOCUS_MM)
 
 
-def _check_pass_depth(units: Units, edit: Edit) -> None:
-    field = ("settings", "passDepth")
-    depth = edit.changed.get(field)
+def _check_bite(units: Units, edit: Edit) -> None:
+    """How much the cutter takes at once, downwards and sideways."""
     diameter = units.mm(("diameter",), edit.cut.get("tool", {}).get("diameter", 0))
-    if depth is None or depth <= edit.before[field] or not diameter:
-        return
-    limit = _DIAMETERS * diameter
-    detail = f"passDepth would be {depth:g} mm with a tool of {diameter:g} mm"
-    if depth <= limit:
-        edit.judge("depth", "pass", f"{detail}.")
-    else:
-        edit.judge("depth", "ask", f"{detail}, which may break it.", depth, limit)
+    for name, most in (("passDepth", DIAMETERS), ("stepOver", 1)):
+        bite = edit.changed.get(("settings", name))
+        if bite is None or bite <= edit.before["settings", name] or not diameter:
+            continue
+        detail = f"{name} would be {bite:g} mm with a tool of {diameter:g} mm"
+        if bite <= most * diameter:
+            edit.judge("depth", "pass", f"{detail}.")
+        else:
+            edit.judge("depth", "ask", f"{detail}, which may break it.", bite, most * diameter)
+
+
+def _check_floor(project: Project, edit: Edit) -> None:
+    """The API does not report the stock's thickness, so the deepest operation stands for it."""
+    known = (cut.get("settings", {}) for cut in project.cuts if is_used(cut) or cut is edit.cut)
+    floor = max(settings.get("finalDepth", 0) for settings in known)
+    for name in ("startDepth", "finalDepth"):
+        if (depth := edit.changed.get(("settings", name))) is None:
+            continue
+        detail = f"{name} would be {depth:g} mm"
+        if depth < 0:
+            edit.judge("depth", "ask", f"{detail}, but depths count downwards from 0.", depth, 0)
+        elif depth > floor + _BREAKTHROUGH_MM:
+            detail += f", and nothing goes below {floor:g} mm so far. It may cut into the bed."
+            edit.judge("depth", "ask", detail, depth, floor + _BREAKTHROUGH_MM)
+        else:
+            edit.judge("depth", "pass", f"{detail}.")

@@ -23,7 +23,7 @@ T = TypeVar("T")
 def checks_for(laser: Laser, project: Project, edits: Sequence[Edit]) -> list[Check]:
     for edit in edits:
         limits.check_limits(laser, project.units, edit)
-        slips.check_slips(laser, project.units, edit)
+        slips.check_slips(laser, project, edit)
     is_open = bool(project.about.keys() - {"filename", "modified", "shape_count"})
     opened = require("project_open", is_open, "A project is open.", "No project is open.")
     judged = (check for edit in edits for check in edit.checks)

@@ -126,7 +126,7 @@ def _operations() -> list[MillOperation]:
         tool = {"name": bit, "diameter": diameter, "feed_rate": 25.0, "plunge_rate": 8.0}
         settings: Json = {"startDepth": 0.0, "finalDepth": depth, "passDepth": 1.5}
         settings |= {"feedRate": 25.0, "cutDirection": "climb", "vacuum": True, "coolant": False}
-        settings |= more
+        settings |= {"plungeRate": 8.0, "rampRate": 8.0, "spindleSpeed": 18000.0} | more
         return MillOperation(name, kind, tool | {"spindle_rpm": 18000.0}, settings, shapes)
 
     pocket = operation("Wells", "pocket", 2, "6 mm end mill", 6.0, 12.0, stepOver=2.4)

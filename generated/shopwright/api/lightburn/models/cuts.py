@@ -123,8 +123,9 @@ class MillTool(Model):
 @model
 class MillSettings(Model):
     """An operation's stored values, always in mm and mm/s. The keys depend on the kind of
-    operation; these are the ones that the vendor names, and there are more. An update may hold
-    any key that the operation reports, with a value of the same JSON type.
+    operation. The vendor names most of these; `plungeRate`, `rampRate` and `spindleSpeed` are as
+    saved projects have them, and there are more. An update may hold any key that the operation
+    reports, with a value of the same JSON type.
     """
 
     start_depth: float | Unset = UNSET
@@ -134,8 +135,15 @@ class MillSettings(Model):
     pass_depth: float | Unset = UNSET
     """In mm."""
     step_over: float | Unset = UNSET
+    """In mm, not percent."""
     feed_rate: float | Unset = UNSET
     """In mm/s, unlike the tool's `feed_rate`."""
+    plunge_rate: float | Unset = UNSET
+    """In mm/s."""
+    ramp_rate: float | Unset = UNSET
+    """In mm/s."""
+    spindle_speed: float | Unset = UNSET
+    """In rpm."""
     cut_direction: str | Unset = UNSET
     """Such as `climb`."""
     which_side: str | Unset = UNSET
@@ -150,6 +158,9 @@ class MillSettings(Model):
         "pass_depth": "passDepth",
         "step_over": "stepOver",
         "feed_rate": "feedRate",
+        "plunge_rate": "plungeRate",
+        "ramp_rate": "rampRate",
+        "spindle_speed": "spindleSpeed",
         "cut_direction": "cutDirection",
         "which_side": "whichSide",
     }

@@ -31,6 +31,8 @@ class Connection(Model):
     detail: str
     capabilities: list[str] | Unset = UNSET
     """Absent if they are not known."""
+    paired_at: str | Unset = UNSET
+    """In ISO 8601, if it is known."""
 
 
 @model

@@ -86,9 +86,9 @@ class CutsResource:
                 a gantry.
             tabs: Changes to the bridges that hold a cut part in the sheet.
             settings: An operation's stored values, always in mm and mm/s. The keys depend on the
-                kind of operation; these are the ones that the vendor names, and there are more.
-                An update may hold any key that the operation reports, with a value of the same
-                JSON type.
+                kind of operation. The vendor names most of these; `plungeRate`, `rampRate` and
+                `spindleSpeed` are as saved projects have them, and there are more. An update may
+                hold any key that the operation reports, with a value of the same JSON type.
         """
         _result: models.VectorCut | models.ImageCut | models.MillOperation = one_of(
             models.VectorCut, models.ImageCut, models.MillOperation
@@ -187,9 +187,9 @@ class AsyncCutsResource:
                 a gantry.
             tabs: Changes to the bridges that hold a cut part in the sheet.
             settings: An operation's stored values, always in mm and mm/s. The keys depend on the
-                kind of operation; these are the ones that the vendor names, and there are more.
-                An update may hold any key that the operation reports, with a value of the same
-                JSON type.
+                kind of operation. The vendor names most of these; `plungeRate`, `rampRate` and
+                `spindleSpeed` are as saved projects have them, and there are more. An update may
+                hold any key that the operation reports, with a value of the same JSON type.
         """
         _result: models.VectorCut | models.ImageCut | models.MillOperation = one_of(
             models.VectorCut, models.ImageCut, models.MillOperation

@@ -1,0 +1,77 @@
+"""Holds a project file's own settings to the limits. The file keeps them in mm and mm/s.
+
+The vendor publishes neither format. The names are those in saved files, which leave out any value
+that is the default.
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import TypeAlias
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+from shopwright.config.laser import LaserSettings
+from shopwright.runtime.plan import Check
+
+from .limits import FASTEST, MOST_PASSES, SLOWEST, kind_of
+from .project import Project
+from .slips import DIAMETERS
+
+_ROOT = re.compile(rb"<(LightBurn|MillMage)Project\b")
+# Only these are parsed: the shapes and pictures around them can be hundreds of megabytes.
+_BLOCKS = re.compile(rb"<(CutSetting|CutSetting_Img|Operation)\b(?:[^<]++|<(?!/?\1\b))*+</\1\s*>")
+_BLOCK_BYTES = 2**20
+_LISTED = 6
+
+_Judged: TypeAlias = tuple[str, float, float, float]
+"""A setting's name and value, and the least and most that it may be."""
+
+
+def _number(parent: Element, path: str) -> float | None:
+    member = parent.find(path)
+    return None if member is None else float(member.get("Value", ""))
+
+
+def _judged(block: Element, machine: LaserSettings, kind: str) -> Iterator[_Judged]:
+    speeds = machine.min_speed_mm_s or SLOWEST, machine.max_speed_mm_s or FASTEST[kind]
+    powers = 0, machine.max_power_percent or 100
+    for stage in (block, *block.iter("SubLayer")):
+        if kind == "mill":
+            deepest = DIAMETERS * (_number(stage, "ToolDef/diameter") or math.inf)
+            ranges = dict.fromkeys(("feedRate", "plungeRate"), speeds)
+            ranges |= {"rampRate": (0, speeds[1]), "passDepth": (0, deepest)}
+        else:
+            ranges = {"speed": speeds, "maxPower": powers}
+            ranges |= {"maxPower2": powers} if _number(stage, "enableLaser2") else {}
+            passes = (_number(stage, "numPasses") or 1) * (_number(block, "globalRepeat") or 1)
+            yield "passes", passes, 1, machine.max_passes or MOST_PASSES[kind]
+        for name, (low, high) in ranges.items():
+            if (value := _number(stage, name)) is not None:
+                yield name, value, low, high
+
+
+def check_project_file(machine: LaserSettings, project: Project | None, content: bytes) -> Check:
+    """What is past a limit, or cannot be read, is the person's to judge."""
+    if not _ROOT.search(content):
+        return Check("file_settings", "ask", "The file is no project in UTF-8, so it is unchecked.")
+    kind = kind_of(project.cuts[0]) if project and project.cuts else "galvo"
+    kind = "mill" if machine.kind == "millmage" else kind
+    beyond: dict[str, None] = {}
+    for found in _BLOCKS.finditer(content):
+        if (found[1] == b"Operation") != (kind == "mill"):
+            continue
+        try:
+            if found.end() - found.start() > _BLOCK_BYTES:
+                raise ValueError("it takes over 1 MiB")
+            block = ElementTree.fromstring(found[0].decode(errors="replace"))
+            for name, value, low, high in _judged(block, machine, kind):
+                if not low <= value <= high:
+                    beyond[f"{name} {value:g} is not within {low:g} to {high:g}"] = None
+        except (ElementTree.ParseError, ValueError) as error:
+            beyond[f"a setting cannot be read ({str(error)[:80]})"] = None
+        if len(beyond) >= _LISTED:
+            break
+    if beyond:
+        return Check("file_settings", "ask", f"In the file, in mm and mm/s, {'; '.join(beyond)}.")
+    return Check("file_settings", "pass", "None of the settings in it is past a limit.")
