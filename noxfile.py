@@ -55,6 +55,4 @@ def real(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Side-by-side benchmarks: all of them, or those named, such as `-- sdk server`."""
-    scripts = sorted(Path("tests/benchmarks").glob("bench_*.py"))
-    for name in session.posargs or [script.stem.removeprefix("bench_") for script in scripts]:
-        run(session, f"tests.benchmarks.bench_{name}")
+    run(session, "tests.benchmarks", *session.posargs)

@@ -1,24 +1,19 @@
-"""A farm on a real `shopwright serve`: status when printers hang, and how soon stops arrive.
-
-Words on the command line choose the situations whose names hold them.
-"""
+"""A farm on a real `shopwright serve`: status when printers hang, and how soon stops arrive."""
 
 import asyncio
-import compileall
 import json
 import os
 import queue
 import sys
-import tempfile
 import time
-from contextlib import ExitStack, closing, suppress
-from pathlib import Path
+from contextlib import closing, suppress
 from statistics import median
 from threading import Thread
 
-import shopwright
 from tests.assistant import write_config
 from tests.benchmarks.bench_server import Session
+from tests.benchmarks.rounds import Target, shown, table
+from tests.benchmarks.sized_shop import print_file
 
 PRINTERS, HANGING, TIMEOUT_S, ROUNDS = 100, 20, 2.0, 7
 SERVE = [sys.executable, "-m", "shopwright.cli", "serve"]
@@ -63,16 +58,6 @@ class Farm:
                 body = HISTORY if b"history" in path else json.dumps({"result": result}).encode()
                 writer.write(b"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n")
                 writer.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
-
-
-def large_gcode(path):
-    with path.open("w") as file:
-        file.write("G21\nG90\nM83\nG28\nM109 S210\n")
-        for layer in range(1, 1001):
-            file.write(f";LAYER_CHANGE\nG1 Z{layer / 5} F3000\n")
-            moves = (f"G1 X{n % 173 + 9.125} Y{n % 97 + 9.375} E0.03125\n" for n in range(3000))
-            file.write("".join(moves))
-    return path
 
 
 def post(session, tool, **arguments):
@@ -139,27 +124,23 @@ def situations(gcode):
     }
 
 
-def main():
-    with ExitStack() as stack:
-        folder, farm = Path(stack.enter_context(tempfile.TemporaryDirectory())), Farm()
-        os.environ["SHOPWRIGHT_HOME"] = str(folder / "home")
-        machines = {
-            f"p{number}": {"kind": "moonraker", "url": f"http://127.0.0.1:{port}"}
-            for number, port in enumerate(farm.ports)
-        }
-        write_config(folder, machines, defaults={"moonraker": {"timeout_s": TIMEOUT_S}})
-        for root in shopwright.__path__:
-            compileall.compile_dir(root, quiet=2)
-        times = [status_s() / TIMEOUT_S for _ in range(3)]
-        print(f"`shop_status`, {PRINTERS} printers, {HANGING} hanging, timeout {TIMEOUT_S:g} s:")
-        print(f"{median(times):.2f} timeouts, at worst {max(times):.2f}. The target is 1.5.\n")
-        print("| A stop arrives after (target 100 ms) | Median | Worst |\n|---|---|---|")
-        chosen = situations(large_gcode(folder / "large.gcode")).items()
-        for name, before in (each for each in chosen if " ".join(sys.argv[1:]) in each[0]):
-            tools = (list(STOPS)[number % 2] for number in range(ROUNDS))
-            delays = [stop_delay_s(farm, tool, before) * 1000 for tool in tools]
-            print(f"| {name} | {median(delays):.0f} ms | {max(delays):.0f} ms |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def main(folder):
+    farm = Farm()
+    machines = {
+        f"p{number}": {"kind": "moonraker", "url": f"http://127.0.0.1:{port}"}
+        for number, port in enumerate(farm.ports)
+    }
+    write_config(folder, machines, defaults={"moonraker": {"timeout_s": TIMEOUT_S}})
+    measure = f"`shop_status` on {PRINTERS} printers, {HANGING} hanging"
+    yield Target(measure, median(status_s() for _ in range(3)), 1.5, "one timeout", TIMEOUT_S)
+    (large := folder / "large.gcode").write_bytes(print_file(90))
+    tools = [list(STOPS)[number % 2] for number in range(ROUNDS)]
+    delays = {
+        name: [stop_delay_s(farm, tool, before) for tool in tools]
+        for name, before in situations(large).items()
+    }
+    rows = ((name, shown(median(each)), shown(max(each))) for name, each in delays.items())
+    table(("A stop arrives after", "Median", "Worst"), *rows)
+    yield Target(
+        "A stop's way through a busy server, at worst", max(map(max, delays.values())), 0.1
+    )

@@ -1,20 +1,21 @@
 """Whole-process time and memory of `shopwright gcode inspect`, beside two peers.
 
-    SHOPWRIGHT_CORPUS=... python -m tests.benchmarks.bench_gcode [--megabytes 50] [--rounds 3]
-
-It needs Linux or macOS, npm, and 3 GB of memory for the peers, which it installs on first use.
+It needs SHOPWRIGHT_CORPUS, Linux or macOS, npm, and 3 GB of memory for the peers, which it
+installs on first use.
 """
 
-import argparse
 import math
 import os
-import platform
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.rounds import Target, shown, table
+
+MEGABYTES, ROUNDS = 50, 3
+LIMITS = {"gcode-toolpath": 1 / 5, "ugs-mcp": 1 / 20}
 PEERS = Path(tempfile.gettempdir()) / "shopwright-gcode-peers"
 TOOLPATH = """
 const Toolpath = require(process.argv[1]);
@@ -68,7 +69,7 @@ def workloads():
 
 
 def measure(command):
-    """Seconds by the clock, seconds of CPU, and peak megabytes."""
+    """Seconds, and peak megabytes."""
     began = time.perf_counter()
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(command, stdout=output)
@@ -77,7 +78,7 @@ def measure(command):
         if not output.seek(0, os.SEEK_END):
             raise RuntimeError(f"{command[0]} gave no result")
     megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes
+    return time.perf_counter() - began, megabytes
 
 
 def repeat(path, text, megabytes):
@@ -86,33 +87,23 @@ def repeat(path, text, megabytes):
             file.write(text)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--megabytes", type=float, default=50)
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    peers = install_peers()
+def main(folder):
+    peers, path, rows, peaks = install_peers(), folder / "program.gcode", [], []
     ours = [Path(sys.executable).with_name("shopwright"), "gcode", "inspect", "--json"]
-    print(f"{options.megabytes:g} MB each, best of {options.rounds}, on {platform.machine()}.\n")
-    print(
-        "| Program | Seconds | CPU | MB | MB at 4 times the size "
-        "| Peer | Its seconds | Its CPU | Its MB | Times as fast, by CPU |"
-    )
-    print("|---" * 10 + "|")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "program.gcode")
-        for name, text, peer in workloads():
-            repeat(path, text, options.megabytes)
-            commands = [ours, peers[peer]] if peer else [ours]
-            rounds = [[measure([*each, path]) for each in commands] for _ in range(options.rounds)]
-            best = [min(runs) for runs in zip(*rounds, strict=True)]
-            cells = [f"{clock:.2f} | {cpu:.2f} | {memory:.0f}" for clock, cpu, memory in best]
-            versus = f"{peer} | {cells[1]} | {best[1][1] / best[0][1]:.1f}" if peer else " | | | |"
-            repeat(path, text, 4 * options.megabytes)
-            print(
-                f"| {name} | {cells[0]} | {measure([*ours, path])[2]:.0f} | {versus} |", flush=True
+    for name, text, peer in workloads():
+        repeat(path, text, MEGABYTES)
+        commands = [ours, peers[peer]] if peer else [ours]
+        rounds = [[measure([*each, path]) for each in commands] for _ in range(ROUNDS)]
+        (seconds, memory), *theirs = (
+            sorted(runs)[ROUNDS // 2] for runs in zip(*rounds, strict=True)
+        )
+        repeat(path, text, 4 * MEGABYTES)
+        peaks.append(measure([*ours, path])[1])
+        beside = "".join(f"{peer}: {shown(took)}, {shown(held, 'MB')}" for took, held in theirs)
+        rows.append((name, shown(seconds), shown(memory, "MB"), shown(peaks[-1], "MB"), beside))
+        if peer:
+            yield Target(
+                f"G-code, {MEGABYTES} MB: {name}", seconds, LIMITS[peer], peer, theirs[0][0]
             )
-
-
-if __name__ == "__main__":
-    main()
+    table((f"{MEGABYTES} MB of", "Time", "Memory", "At four times the size", "Beside"), *rows)
+    yield Target(f"G-code, {4 * MEGABYTES} MB: most memory", max(peaks), 150, unit="MB")

@@ -1,7 +1,6 @@
-"""Operations covered and CPU time, beside openapi-python-client and datamodel-code-generator.
+"""Operations covered and time, beside openapi-python-client and datamodel-code-generator.
 
 SHOPWRIGHT_SPECS names a folder of `<name>/openapi.yaml` or `.json`. Without it, ours are used.
-Arguments pick some of the names. It needs a system that counts a child's CPU time: not Windows.
 """
 
 import json
@@ -9,15 +8,17 @@ import os
 import re
 import subprocess
 import sys
-import tempfile
+import time
 from collections import Counter
 from pathlib import Path
 
 import yaml
 
 from shopwright.generator.bundle import Bundler
+from tests.benchmarks.rounds import Target, shown, table
 from tests.generator.every_operation import PLACEHOLDER
 
+OPC = "openapi-python-client"
 ROOT = Path(__file__).parents[2]
 METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace")
 # openapi-python-client looks for ruff on the PATH, and formats with it as we do.
@@ -25,12 +26,11 @@ PATH = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
 
 def timed(folder, module, *arguments):
-    """Whether it succeeded, and the CPU seconds of it and its children."""
-    before = os.times()
+    """Whether it succeeded, and its seconds."""
+    began = time.perf_counter()
     command = [sys.executable, "-m", module, *map(str, arguments)]
     done = subprocess.run(command, cwd=folder, env=os.environ | PATH, capture_output=True)
-    after = os.times()
-    return done.returncode == 0, sum(after[2:4]) - sum(before[2:4])
+    return done.returncode == 0, time.perf_counter() - began
 
 
 def one_file(spec, folder):
@@ -87,24 +87,22 @@ def dcg(spec, folder):
     return "models only" if ok else "refused", seconds
 
 
-def main():
-    home = Path(os.environ.get("SHOPWRIGHT_SPECS", ROOT / "specs")).resolve()
-    specs = [
-        s
-        for s in sorted(home.glob("*/openapi.*"))
-        if s.parent.name in sys.argv[1:] or not sys.argv[1:]
-    ]
-    print("| Spec | Operations | Shopwright | openapi-python-client | datamodel-code-generator |")
-    print("|---|---|---|---|---|")
-    for spec in specs:
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            whole = one_file(spec, folder)
-            routes = routes_in(whole)
-            results = ours(spec, folder, routes), opc(whole, folder), dcg(whole, folder)
-        cells = " | ".join(f"{covered}, {seconds:.2f} s" for covered, seconds in results)
-        print(f"| {spec.parent.name} | {routes.total()} | {cells} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()
+def main(scratch):
+    home, rows, races = Path(os.environ.get("SHOPWRIGHT_SPECS", ROOT / "specs")).resolve(), [], []
+    for spec in sorted(home.glob("*/openapi.*")):
+        (folder := scratch / spec.parent.name).mkdir()
+        whole = one_file(spec, folder)
+        routes = routes_in(whole)
+        results = ours(spec, folder, routes), opc(whole, folder), dcg(whole, folder)
+        rows.append((folder.name, routes.total(), *results))
+        if results[1][0] != "refused":
+            races.append((results[0][1], results[1][1], folder.name))
+    table(
+        ("Spec", "Operations", "Shopwright", OPC, "datamodel-code-generator"),
+        *((*row[:2], *(f"{covered}, {shown(took)}" for covered, took in row[2:])) for row in rows),
+    )
+    total, covered = sum(row[1] for row in rows), sum(row[2][0] for row in rows)
+    measure = f"Generating: operations missed, of {total:,} in {len(rows)} specs"
+    yield Target(measure, total - covered, 0, unit="")
+    took, theirs, name = max(races, key=lambda race: race[0] / race[1])
+    yield Target(f"Generating: the closest of {len(races)} specs ({name})", took, 1, OPC, theirs)

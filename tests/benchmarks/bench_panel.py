@@ -1,52 +1,34 @@
-"""Facade panels: speed, folding error, and nesting beside rectpack.
-
-python -m tests.benchmarks.bench_panel [speed] [pallets] [orders] [folding]
-"""
+"""Facade panels: speed, folding error, and nesting beside rectpack."""
 
 import random
-import sys
 import time
 from itertools import product
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import rectpack
 
 from shopwright import panel
 from shopwright.engines.panel.catalogue import FAMILIES
+from tests.benchmarks.rounds import Target, medians, table
+from tests.benchmarks.sized_shop import FAMILY_MIX
 from tests.engines.panel import cases
 from tests.engines.panel.folding import measure
 from tests.engines.panel.solids import expected_solid
 
 PROFILE = panel.Profile()
-MIXED = ("cassette", "pyramid", "triangle", "trapezoid", "hook-on", "wedge")
-
-
-def table(*rows):
-    print(
-        "\n"
-        + "\n".join(
-            f"| {' | '.join(map(str, row))} |"
-            for row in (rows[0], ["---"] * len(rows[0]), *rows[1:])
-        )
-    )
 
 
 def timed(call):
-    started = time.process_time()
-    return call(), time.process_time() - started
-
-
-def medians(jobs, rounds):
-    """CPU seconds, after one call to warm up."""
-    samples = {name: [timed(job)[1] for _ in range(rounds + 1)] for name, job in jobs.items()}
-    return {name: median(times[1:]) for name, times in samples.items()}
+    started = time.perf_counter()
+    return call(), time.perf_counter() - started
 
 
 def speed():
     def order(shapes, panels):
         with TemporaryDirectory() as folder:
-            quote = panel.quote_order(cases.random_order(0, shapes, panels, MIXED), profile=PROFILE)
+            quote = panel.quote_order(
+                cases.random_order(0, shapes, panels, FAMILY_MIX), profile=PROFILE
+            )
             panel.export_order(quote, folder)
 
     def pierced(pitch, export):
@@ -57,13 +39,19 @@ def speed():
     builds = medians({f: lambda f=f: panel.build_panel(f, profile=PROFILE) for f in FAMILIES}, 9)
     slowest = max(builds, key=builds.get)
     rows = [(f"Build, slowest default ({slowest})", f"{builds[slowest] * 1e3:.1f} ms")]
+    yield Target(f"Panel: the slowest default build ({slowest})", builds[slowest], 0.02)
     for pitch in (25, 7.85):
         holes = pierced(pitch, None).metrics["perforations"]
         jobs = {v: lambda v=v, pitch=pitch: pierced(pitch, v) for v in (None, "R12", "R2000")}
-        times = " / ".join(f"{seconds * 1e3:.0f}" for seconds in medians(jobs, 3).values())
+        took = medians(jobs, 3)
+        if pitch == 25:
+            yield Target(f"Panel: {holes:,} holes, to a DXF", took["R12"], 0.2)
+        times = " / ".join(f"{seconds * 1e3:.0f}" for seconds in took.values())
         rows.append((f"{holes:,} holes: build / with R12 / with R2000", f"{times} ms"))
     for shapes, panels in ((50, 1000), (500, 10_000)):
         _, seconds = timed(lambda shapes=shapes, panels=panels: order(shapes, panels))
+        if panels == 1000:
+            yield Target(f"Order of {panels:,} panels in {shapes} shapes", seconds, 5)
         rows.append(
             (f"Order of {panels:,} in {shapes} shapes, all files written", f"{seconds:.1f} s")
         )
@@ -80,13 +68,14 @@ def rectpack_count(sheet, part, algorithm):
 
 
 def pallets():
-    rows = []
+    rows, times = [], []
     for sheet, part, optimum in [*cases.PALLETS, cases.NEEDS_ELLS]:
         nest, seconds = timed(
             lambda s=sheet, p=part: panel.nest_rectangles(
                 p, 1, s, gap_mm=0, trim_mm=0, profile=PROFILE
             )
         )
+        times.append(seconds)
         ways = product((part, part[::-1]), cases.rectpack_algorithms())
         best = max(rectpack_count(sheet, way, algorithm) for way, algorithm in ways)
         default = rectpack_count(sheet, part, rectpack.MaxRectsBssf)
@@ -99,6 +88,9 @@ def pallets():
         totals,
         rows[-1],
     )
+    measure = f"Nesting: parts short of the optimum, of {totals[2]}"
+    yield Target(measure, totals[2] - totals[3], 0, unit="")
+    yield Target("Nesting: the slowest of those sheets", max(times[:-1]), 1)
 
 
 def orders():
@@ -153,6 +145,8 @@ def orders():
         ),
         *rows,
     )
+    measure = f"Orders dearer than rectpack's best, of {sum(row[1] for row in rows)}"
+    yield Target(measure, sum(row[6] for row in rows), 0, unit="")
 
 
 def folding():
@@ -166,11 +160,9 @@ def folding():
         for family in FAMILIES
         for built in cases.random_panels(family, 100, seed=1)
     ]
-    over = sum(error > 0.1 for error in errors)
-    table(("Panels folded", "Over 0.1 mm", "Worst"), (len(errors), over, f"{max(errors):.3f} mm"))
+    yield Target(f"Folding {len(errors):,} DXFs: the worst error", max(errors), 0.1, unit="mm")
 
 
-if __name__ == "__main__":
-    for part_of_run in (speed, pallets, orders, folding):
-        if part_of_run.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            part_of_run()
+def main(folder):
+    for part in (speed, pallets, orders, folding):
+        yield from part()

@@ -3,16 +3,13 @@
 import compileall
 import subprocess
 import sys
-import tempfile
 from functools import partial
-from pathlib import Path
 
-import shopwright
-from tests.benchmarks.rounds import medians, print_table
+from tests.benchmarks.rounds import Target, medians, print_table
 from tests.benchmarks.stub import BIG, TINY, running_stub
 from tests.peers import generate_dcg, generate_opc
 
-OPC = "openapi-python-client"
+OPC, PYDANTIC = "openapi-python-client", "datamodel-code-generator, pydantic"
 DCG_SETUP = "from {}.client import Client; client = Client(base_url=URL).default"
 DCG_CALLS = "client.spoolman_active_spool().result.spool_id", "client.history_list().result.jobs"
 
@@ -29,7 +26,7 @@ SCRIPTS = {
         "spoolman_active_spool.sync(client=client).result.spool_id",
         "history_list.sync(client=client).result.jobs",
     ),
-    "datamodel-code-generator, pydantic": (DCG_SETUP.format("dcg_pydantic"), *DCG_CALLS),
+    PYDANTIC: (DCG_SETUP.format("dcg_pydantic"), *DCG_CALLS),
     "datamodel-code-generator, msgspec": (DCG_SETUP.format("dcg_msgspec"), *DCG_CALLS),
     "bare httpx2, untyped": (
         "import httpx2; client = httpx2.Client(base_url=URL)",
@@ -39,15 +36,13 @@ SCRIPTS = {
 }
 
 
-def main():
-    with tempfile.TemporaryDirectory() as scratch, running_stub(60_000) as url:
-        folder = Path(scratch)
+def main(folder):
+    with running_stub(60_000) as url:
         generate_opc("moonraker", folder)
         generate_dcg("moonraker", folder, "dcg_pydantic", "pydantic_v2.BaseModel")
         generate_dcg("moonraker", folder, "dcg_msgspec", "msgspec.Struct")
-        for root in (scratch, *shopwright.__path__):
-            compileall.compile_dir(root, quiet=2)
-        sys.path.append(scratch)
+        compileall.compile_dir(folder, quiet=2)
+        sys.path.append(str(folder))
 
         tiny, big, start = {}, {}, {}
         for name, (setup, tiny_call, big_call) in SCRIPTS.items():
@@ -61,11 +56,10 @@ def main():
 
         columns = {
             "60 KB reply": medians(big, 15, 40),
-            "Tiny reply": medians(tiny, 15, 200),
-            "Start to first result": medians(start, 15),
+            "tiny reply": medians(tiny, 15, 200),
+            "start to first result": medians(start, 15),
         }
         print_table("Client", columns, OPC)
-
-
-if __name__ == "__main__":
-    main()
+    for peer, limits in ((OPC, (0.4, 0.8, 0.5)), (PYDANTIC, (1, 1, 1))):
+        for (measure, times), limit in zip(columns.items(), limits, strict=True):
+            yield Target(f"SDK: {measure}", times["Shopwright"], limit, peer, times[peer])

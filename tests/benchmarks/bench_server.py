@@ -1,22 +1,20 @@
 """Our MCP server on stdio beside FastMCP's for the same specs, and beside a bare `mcp` server."""
 
-import compileall
 import json
 import os
 import subprocess
 import sys
-import tempfile
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-import shopwright
-from tests.benchmarks.rounds import medians, print_table
+from tests.assistant import write_config
+from tests.benchmarks.rounds import Target, medians, print_table
 from tests.benchmarks.stub import BIG, TINY, running_stub
 from tests.peers import spec_path
 from tests.real.rig import install
 
-FASTMCP = "FastMCP.from_openapi"
+FASTMCP, BARE = "FastMCP.from_openapi", "bare mcp server"
 RIVALS = Path(__file__).with_name("rival_servers.py")
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}}
 HELLO["clientInfo"] = {"name": "bench", "version": "1"}
@@ -44,16 +42,12 @@ class Session:
         self.process.communicate()
 
 
-def main():
+def main(folder):
     with ExitStack() as stack:
         url = stack.enter_context(running_stub(30_000))
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        os.environ |= {"SHOPWRIGHT_HOME": str(home), "FASTMCP_CHECK_FOR_UPDATES": "off"}
+        os.environ["FASTMCP_CHECK_FOR_UPDATES"] = "off"
         apis = ("moonraker", "lightburn", "ugs")
-        tables = (f'[machines.{api}]\nkind = "{api}"\nurl = "{url}"\n' for api in apis)
-        (home / "shopwright.toml").write_text("".join(tables))
-        for root in shopwright.__path__:
-            compileall.compile_dir(root, quiet=2)
+        write_config(folder, {api: {"kind": api, "url": url} for api in apis})
         fastmcp = install("fastmcp==4.2.12") / "python"
         servers = {
             "Shopwright": (
@@ -66,7 +60,7 @@ def main():
                 ("moonraker_history_list", {}),
                 ("moonraker_spoolman_active_spool", {}),
             ),
-            "bare mcp server": (
+            BARE: (
                 [sys.executable, RIVALS, "bare", url],
                 ("get", {"path": BIG}),
                 ("get", {"path": TINY}),
@@ -92,7 +86,10 @@ def main():
         }
         print_table("Server", columns, FASTMCP)
         print(f"\ntools/list: {', '.join(sizes)}.")
-
-
-if __name__ == "__main__":
-    main()
+    start, big = columns["Start to tools/list"], columns["30 KB call"]
+    for measure, times, peer, limit in (
+        ("start to `tools/list`", start, FASTMCP, 0.5),
+        ("start to `tools/list`", start, BARE, 1.15),
+        ("30 KB call", big, FASTMCP, 0.5),
+    ):
+        yield Target(f"Server: {measure}", times["Shopwright"], limit, peer, times[peer])
