@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from shopwright.cli.simulated import simulated_shop
 from shopwright.config import Store, load_config
 from shopwright.runtime.errors import ConfigError, InvalidInput
 from shopwright.shop.surface import Surface
@@ -51,6 +52,34 @@ def test_a_mistake_is_named(load, text, message):
     with pytest.raises(ConfigError) as raised:
         load(text)
     assert message in str(raised.value)
+
+
+def test_the_case_of_a_kind_changes_nothing(load):
+    text = VORON + "[defaults.moonraker]\ntimeout_s = 3\n"
+    typed = text.replace('"moonraker"', '"Moonraker"').replace(".moonraker", ".MOONRAKER")
+    voron = load(typed).machines["voron"]
+    assert (voron.kind, voron.timeout_s) == ("moonraker", 3)
+    package = '[machines.a]\nkind = "Package:MyApi"\nurl = "http://a.local"'
+    assert load(package).machines["a"].kind == "package:MyApi"
+    with pytest.raises(ConfigError, match="the same kind"):
+        load(text + "[defaults.Moonraker]")
+
+
+def test_the_demo_takes_defaults_but_none_that_lead_to_a_real_machine(load):
+    text = """
+        [defaults.moonraker]
+        safety.max_bed_temp_to_start = 31
+        materials.pla = {bed_temp = 55, nozzle_temp = 205}
+        url = "http://voron.invalid"
+        camera_url = "http://voron.invalid/webcam"
+        [defaults.ugs]
+        jogging.step_mm = 7
+    """
+    with simulated_shop(str(load(text).path)) as config:
+        printer, router = config.machines["printer"], config.machines["router"]
+    assert (printer.safety.max_bed_temp_to_start, printer.materials["pla"].bed_temp) == (31, 55)
+    assert (printer.url.startswith("http://127.0.0.1:"), printer.camera_url) == (True, None)
+    assert router.jogging.step_mm == 7
 
 
 def test_paths_start_at_the_file_or_at_home(load, tmp_path):

@@ -22,6 +22,9 @@ from shopwright.sim.ugs import UgsSimulator
 
 ROUTER_SPEED = 10.0
 """Times as fast as a real router, whose homing and probing alone take half a minute."""
+# Defaults that would lead the demo to a real machine, or make it log in to a simulator.
+_OF_A_REAL_MACHINE = {"profile", "camera_url", "api_key", "username", "password", "ca_file"}
+_STAND_INS = {"slicer", "materials", "process_profiles"}  # which give way to the user's own
 _PLATE_MM = 3.0
 _STOCK_TOP_Z = -25.0  # where the simulator's work zero starts
 
@@ -87,7 +90,16 @@ def as_toml(machines: list[Machine]) -> str:
 
 @contextmanager
 def simulated_shop(config_file: str | None) -> Iterator[Config]:
-    """The user's settings, with simulated machines in place of all real ones."""
-    with simulated_machines() as machines:
-        config = load_config(config_file)
-        yield attrs.evolve(config, machines={m.name: m for m in machines}, sources={})
+    """The user's settings and defaults, with simulated machines in place of all real ones."""
+    config = load_config(config_file)
+    shared = {
+        kind: {key: value for key, value in table.items() if key not in _OF_A_REAL_MACHINE}
+        for kind, table in config.defaults.items()
+    }
+    config = attrs.evolve(config, defaults=shared, sources={})
+    with simulated_machines() as simulated:
+        tables = {table.pop("name"): table for table in map(_stated, simulated)}
+        for key in _STAND_INS & shared.get("moonraker", {}).keys():
+            del tables["printer"][key]
+        machines = {name: config.machine(name, table) for name, table in tables.items()}
+        yield attrs.evolve(config, machines=machines)

@@ -82,10 +82,14 @@ class Config:
         if kind is None or any(machine.kind in kinds for machine in self.machines.values()):
             return self
         url, _ = KINDS[kind].outside_values({}, {_HOST_VARIABLES[kind]: "localhost"})["url"]
-        name, table = _free_name(kind, self.machines), {"kind": kind, "url": url}
-        table |= self.defaults.get(kind, {})
-        usual = machine_settings(name, table, self.path or self.home / "shopwright.toml")
+        name = _free_name(kind, self.machines)
+        usual = self.machine(name, {"kind": kind, "url": url})
         return attrs.evolve(self, machines={**self.machines, name: usual})
+
+    def machine(self, name: str, table: Mapping[str, Any]) -> Machine:
+        """One that is not in the file, with the defaults of its kind. Raises `ConfigError`."""
+        table = _merged(self.defaults.get(table["kind"], {}), table)
+        return machine_settings(name, table, self.path or self.home / "shopwright.toml")
 
 
 def load_config(
@@ -96,6 +100,7 @@ def load_config(
     chosen = path or environment.get("SHOPWRIGHT_CONFIG")
     file = Path(chosen).expanduser().absolute() if chosen else home() / "shopwright.toml"
     document = _read(file) if chosen or file.exists() else {}
+    _fold_kinds(document, file)
     top = convert(document, _File, file, "")
     sources = dict.fromkeys(_keys(document), str(file))
     for kind in top.defaults:
@@ -132,6 +137,23 @@ def _read(file: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         hint = ". Put Windows paths in 'single quotes'" * bool(re.search(r"\\|hex", str(error)))
         raise ConfigError(f"{file}: {error}{hint}") from None
+
+
+def _fold_kinds(document: dict[str, Any], file: Path) -> None:
+    """People write `Moonraker` and `LightBurn`. The name of a package keeps its case."""
+
+    def folded(kind: str) -> str:
+        word, colon, package = kind.strip().partition(":")
+        return word.lower() + colon + package
+
+    if isinstance(defaults := document.get("defaults"), dict):
+        document["defaults"] = {folded(kind): table for kind, table in defaults.items()}
+        if len(document["defaults"]) < len(defaults):
+            raise ConfigError(f"{file}: defaults: two of {', '.join(defaults)} are the same kind")
+    machines = document.get("machines")
+    for table in machines.values() if isinstance(machines, dict) else ():
+        if isinstance(table, dict) and isinstance(table.get("kind"), str):
+            table["kind"] = folded(table["kind"])
 
 
 def convert(table: Any, kind: type[T], file: Path, place: str) -> T:
