@@ -18,6 +18,8 @@ from shopwright.shop.surface import Surface
 from tests.assistant import served, write_config
 
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+_CLIENT = {"capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+HELLO = {**PING, "method": "initialize", "params": {"protocolVersion": "2025-11-25", **_CLIENT}}
 
 
 def tool_call(name, number=1, **arguments):
@@ -36,6 +38,7 @@ class HttpShop:
     http: httpx2.Client
     configure: object
     """Rewrites shopwright.toml with these top-level settings."""
+    server: HttpServer
 
     def post(self, message=PING, **headers):
         headers = {name.replace("_", "-"): value for name, value in headers.items()}
@@ -43,12 +46,12 @@ class HttpShop:
 
 
 @contextmanager
-def http_shop(folder, machines=None, *, http=None, only=None, prefix=True, **options):
+def http_shop(folder, machines=None, *, http=None, only=None, prefix=True, wait_s=0, **options):
     """`machines` maps names to simulators, `http` is that table, `options` are `HttpOptions`."""
     with ExitStack() as stack:
         tables = {name: served(stack, each) for name, each in (machines or {}).items()}
         configure = partial(write_config, folder, tables)
-        reload = partial(load_config, configure(http=http or {}))
+        reload = partial(load_config, configure(http=http or {}, approval_wait_s=wait_s))
         config = reload()
         surface = Surface(config=config, only=only, prefix=prefix)
         server = HttpServer(surface, HttpOptions(host="127.0.0.1", port=0, **options), reload)
@@ -58,7 +61,7 @@ def http_shop(folder, machines=None, *, http=None, only=None, prefix=True, **opt
         stack.callback(setattr, server.uvicorn, "should_exit", True)
         client = stack.enter_context(httpx2.Client(trust_env=False, verify=False, timeout=30))
         token = options.get("token") or stored_token(config.secrets)
-        yield HttpShop(server.url, token, client, configure)
+        yield HttpShop(server.url, token, client, configure, server)
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from shopwright.cli.main import main
 from shopwright.sim.lightburn import LightBurnSimulator
 from shopwright.sim.ugs import UgsSimulator
 from tests.assistant import Person
-from tests.server.http_shop import PING, http_shop, reason, serve_command, tool_call
+from tests.server.http_shop import HELLO, PING, http_shop, reason, serve_command, tool_call
 
 ERAS = pytest.mark.parametrize("mode", ["auto", "legacy"])
 DISCONNECT = {"operation": "ugs.machine.disconnect"}
@@ -62,10 +62,8 @@ async def test_rotation_ends_a_call_that_waits_for_the_person(tmp_path, mode):
 
 
 def test_rotation_ends_an_open_stream_and_its_session(tmp_path, capsys):
-    client = {"name": "test", "version": "1"}
-    params = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
     with http_shop(tmp_path) as shop:
-        opened = shop.post({**PING, "method": "initialize", "params": params})
+        opened = shop.post(HELLO)
         session = opened.headers["mcp-session-id"]
         headers = {"mcp-session-id": session, "accept": "text/event-stream"}
         with shop.http.stream("GET", f"{shop.url}/{shop.token}", headers=headers) as stream:

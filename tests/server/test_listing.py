@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -6,6 +7,8 @@ from jsonschema import Draft202012Validator
 from shopwright.cli.simulated import simulated_shop
 from shopwright.runtime.errors import InvalidInput
 from shopwright.server.app import ShopServer
+from shopwright.server.listing import Listing
+from shopwright.server.schemas import portable
 from shopwright.shop.surface import Surface
 
 
@@ -25,6 +28,65 @@ def test_the_whole_demo_shop_lists_under_60_kb(listed):
     assert len(json.dumps(list(tools.values()), separators=",:")) < 60_000
 
 
+def parts_of(schema):
+    if isinstance(schema, dict):
+        yield schema
+        inner = [schema.get("items"), schema.get("additionalProperties"), *schema.get("anyOf", ())]
+        for part in (*inner, *schema.get("properties", {}).values()):
+            yield from parts_of(part)
+
+
+@pytest.mark.parametrize(
+    ("schema", "listed_as"),
+    [
+        (True, {}),
+        ({"enum": ["X", "Y"]}, {"type": "string", "enum": ["X", "Y"]}),
+        ({"const": "a", "format": "uuid"}, {"type": "string", "enum": ["a"]}),
+        ({"enum": [0, 90]}, {"type": "integer", "description": "One of 0, 90."}),
+        ({"type": "array"}, {"type": "array", "items": {}}),
+        ({"type": ["string", "null"]}, {"anyOf": [{"type": "string"}, {"type": "null"}]}),
+        (
+            {"description": "When.", "allOf": [{"description": "A time.", "type": "integer"}]},
+            {"type": "integer", "description": "When."},
+        ),
+        (
+            {"type": "integer", "oneOf": [{"maximum": 1}, {"minimum": 9}]},
+            {"anyOf": [{"type": "integer", "maximum": 1}, {"type": "integer", "minimum": 9}]},
+        ),
+        (
+            {"type": "object", "patternProperties": {"^a": {}}, "additionalProperties": False},
+            {"type": "object"},
+        ),
+        (
+            {"type": "object", "properties": {"format": True}, "required": ["format", "other"]},
+            {"type": "object", "properties": {"format": {}}, "required": ["format"]},
+        ),
+    ],
+)
+def test_a_schema_is_listed_in_the_form_that_all_clients_take(schema, listed_as):
+    assert portable(schema) == listed_as
+
+
+def test_the_whole_shop_can_be_cut_to_windsurfs_100_tools():
+    with simulated_shop(None) as config:
+        surface = Surface(config=config)
+    names = {tool.name for tool in Listing(surface, 100).tools()}
+    assert len(names) == 100
+    left_out = [tool for name, (_, tool) in surface.tools.items() if name not in names]
+    assert all(tool.operation and tool.effect == "read" for tool in left_out)
+    with pytest.raises(InvalidInput, match="--only"):
+        Listing(surface, 40)
+
+
+def test_instructions_that_claude_code_would_cut_say_where_the_rest_is():
+    with simulated_shop(None) as config:
+        whole, printer = (Listing(Surface(config=config, only=o)) for o in (None, ("printer",)))
+    uri = re.search(r"shopwright://\w+", whole.instructions()[:2048])[0]
+    assert uri in [resource.uri for resource in whole.resources()]
+    assert "ugs_run_file" in whole.resource(uri)
+    assert uri not in printer.instructions()
+
+
 @pytest.mark.parametrize("options", [{}, {"all_tools": True}])
 def test_input_schemas_suit_strict_clients(listed, options):
     for name, tool in listed(**options).items():
@@ -33,7 +95,14 @@ def test_input_schemas_suit_strict_clients(listed, options):
         assert schema["type"] == "object"
         assert not schema.keys() & {"oneOf", "anyOf", "allOf"}, name
         assert "$ref" not in json.dumps(schema), name
-        assert len(name) <= 64
+        for part in parts_of(schema):
+            assert isinstance(part.get("type", ""), str), name
+            assert "enum" not in part or part["type"] == "string", name
+            assert "items" in part or part.get("type") != "array", name
+            assert not any(re.match("x-|format|oneOf|allOf|const", key) for key in part), name
+            assert all(re.fullmatch(r"[\w.-]{1,64}", key) for key in part.get("properties", ()))
+        assert len(f"mcp__shopwright__{name}") <= 64  # as Claude Code sends it
+        assert len(tool["description"]) <= 1024  # where VS Code cuts it for some models
         assert name.isidentifier()
         assert tool["description"]
         assert "outputSchema" not in tool

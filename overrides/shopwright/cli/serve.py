@@ -32,7 +32,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-prefix", action="store_true", help="name tools as the replaced system does")
     add("--all-tools", action="store_true", help="list every operation as a tool")
     add("--read-only", action="store_true", help="only reads and stops")
+    add("--max-tools", metavar="N", type=int, help="leave plain reads to api_call, to list only N")
     add = parser.add_argument_group("Streamable HTTP").add_argument
+    add("--transport", metavar="T", help="stdio, or streamable-http, which is --http")
     add("--http", action="store_true", help="serve over HTTP, to clients that bring the token")
     add("--host", metavar="H", help="the address to listen on (127.0.0.1)")
     add("--port", metavar="N", type=int, help="3917; 0 takes a free one")
@@ -45,6 +47,9 @@ def _parser() -> argparse.ArgumentParser:
 def _parse(argv: list[str]) -> argparse.Namespace:
     parser = _parser()
     options = parser.parse_args(argv)
+    if options.transport not in (None, "streamable-http", None if options.http else "stdio"):
+        parser.error("--transport is stdio, or streamable-http (--http), which has replaced sse")
+    options.http |= options.transport == "streamable-http"
     for name in _HTTP_OPTIONS:
         if getattr(options, name) is not None and not options.http:
             parser.error(f"--{name} needs --http")
@@ -91,7 +96,7 @@ def main(argv: list[str]) -> int:
         if options.http:
             _serve_http(surface, options)
         else:
-            anyio.run(serve_stdio, ShopServer(surface))
+            anyio.run(serve_stdio, ShopServer(surface, max_tools=options.max_tools))
     return 0
 
 
@@ -105,7 +110,8 @@ def _serve_http(surface: Surface, options: argparse.Namespace) -> None:
     if token and not re.fullmatch(r"[!-~]+", token):
         raise InvalidInput(f"{source} must be plain ASCII with no spaces, to fit in a header.")
     given = {name: value for name in _HTTP_OPTIONS if (value := getattr(options, name)) is not None}
-    server = HttpServer(surface, HttpOptions(**given), partial(check.load, options))
+    listening = HttpOptions(**given, max_tools=options.max_tools)
+    server = HttpServer(surface, listening, partial(check.load, options))
     say = partial(print, file=sys.stderr, flush=True)
     say(f"Shopwright is listening on {server.url}")
     if server.is_open:

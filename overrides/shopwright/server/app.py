@@ -6,6 +6,7 @@ from importlib.metadata import version
 from typing import Any, TypeAlias
 
 import anyio
+import attrs
 import mcp_types as types
 from anyio.to_thread import run_sync
 from mcp.server import NotificationOptions, Server, ServerRequestContext
@@ -36,6 +37,10 @@ GRANTS_POLL_S = 1.0
 _REMEMBERED_CLIENTS = 64
 
 
+class _UnknownTool(MCPError):
+    """The one failure of a call that MCP wants as an error of the protocol."""
+
+
 class _ChangingServer(Server[Any]):
     """Tells clients of the handshake protocol that its list of tools can change."""
 
@@ -50,10 +55,15 @@ class ShopServer:
     """`remote` means HTTP, where a print needs approval too and no folder is allowed unasked."""
 
     def __init__(
-        self, surface: Surface, *, remote: bool = False, folders: Folders | None = None
+        self,
+        surface: Surface,
+        *,
+        remote: bool = False,
+        folders: Folders | None = None,
+        max_tools: int | None = None,
     ) -> None:
         """Raises `InvalidInput` if the surface's options do not fit the configuration."""
-        self.surface, self.listing = surface, Listing(surface)
+        self.surface, self.listing = surface, Listing(surface, max_tools)
         folders = folders or Folders.of(surface.config, remote=remote)
         self.shop = Dispatcher(surface, folders, remote=remote)
         self.page = ApprovalPage(surface.config.home)
@@ -129,9 +139,10 @@ class ShopServer:
 
     def _find(self, name: str) -> tuple[Table, Tool]:
         if name not in self.surface.tools:
-            hint = suggestion(name, self.surface.tools)
-            why = " The server is read-only." if self.surface.read_only else ""
-            raise InvalidInput(f"There is no tool {name!r}.{why}{hint}")
+            if name in attrs.evolve(self.surface, read_only=False).tools:
+                raise InvalidInput(f"There is no tool {name!r}. The server is read-only.")
+            hint = suggestion(name[:100], self.surface.tools)
+            raise _UnknownTool(types.INVALID_PARAMS, f"There is no tool {name[:100]!r}.{hint}")
         if name in self._withheld and (needed := self.listing.withheld().get(name)):
             raise InvalidInput(
                 f"{name} needs a pairing with the capabilities: {', '.join(needed)}."
@@ -160,10 +171,12 @@ class ShopServer:
             if tool.effect == "admin":
                 await self._refresh()
             advice = _advice(table, tool) if paged else None
-            if type(result) is dict and shaping.size(result) <= shaping.MAX_TEXT_BYTES:
-                return results.success(result, shop.redact, advice)
+            if small := results.small_success(result, shop.redact, advice):
+                return small
             # Going through megabytes here would leave a stop unread.
             return await run_sync(results.success, result, shop.redact, advice)
+        except _UnknownTool:
+            raise
         except InputRequired as question:
             return question.result
         except NeedsApproval as needs:

@@ -47,6 +47,8 @@ class Asking:
         progress: Progress,
     ) -> None:
         self._context, self._approvals, self._page, self._wait_s = context, approvals, page, wait_s
+        # From the call's start, as a client counts its timeout: slicing may take much of it.
+        self._deadline = time.monotonic() + wait_s
         self._progress, self._dismissed = progress, False
         self.next_step = _IN_TERMINAL
 
@@ -70,11 +72,10 @@ class Asking:
         can_ask = self._can_elicit() and self._context.session.can_send_request
         if can_ask and await self._elicit(approval):
             return
-        deadline = time.monotonic() + self._wait_s
         if self._wait_s and await self._page.show():  # no wait turns the page off
             self.next_step = _ON_PAGE
             await self._progress(0, None, "Waiting for approval in your browser's Shopwright tab")
-            with anyio.move_on_after(deadline - time.monotonic()):
+            with anyio.move_on_after(self._deadline - time.monotonic()):
                 await self._answered(approval.token)
 
     def _can_elicit(self) -> bool:

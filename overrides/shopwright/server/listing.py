@@ -14,6 +14,11 @@ from shopwright.runtime.errors import ConfigError, InvalidInput
 from shopwright.runtime.operation import Tool
 from shopwright.shop.surface import Surface, Table
 
+from .schemas import portable
+
+_INSTRUCTIONS_URI = "shopwright://instructions"
+_SURE_TO_ARRIVE = 2048  # Claude Code cuts a server's instructions there
+_IF_CUT = f"If this text is cut short, read the resource {_INSTRUCTIONS_URI} before all else."
 _MACHINE = {"type": "string", "description": "Needed when there are several."}
 _TOKEN = {"type": "string", "description": "From a needs_approval result."}
 
@@ -26,9 +31,23 @@ class Scoped(Protocol):
         """None if that is not known. Raises `ConfigError`."""
 
 
+def _surplus(surface: Surface, max_tools: int | None) -> list[str]:
+    """The tools to leave out of the list: plain reads, which `api_call` reaches as well."""
+    tools = surface.tools
+    if max_tools is None or len(tools) <= max_tools:
+        return []
+    reads = [name for name, (_, tool) in tools.items() if tool.operation and tool.effect == "read"]
+    if (fewest := len(tools) - len(reads) * ("api_call" in tools)) > max_tools:
+        raise InvalidInput(
+            f"--max-tools is {max_tools}, and this shop needs {fewest}. Narrow it with --only."
+        )
+    return reads[: len(tools) - max_tools]
+
+
 class Listing:
-    def __init__(self, surface: Surface) -> None:
-        self._surface = surface
+    def __init__(self, surface: Surface, max_tools: int | None = None) -> None:
+        """Raises `InvalidInput` if the tools cannot be brought down to `max_tools`."""
+        self._surface, self._left_out = surface, _surplus(surface, max_tools)
         self._renamed = {t.name: name for name, (_, t) in surface.tools.items() if name != t.name}
         self.scoped = {table for table, machine in surface.machines if isinstance(machine, Scoped)}
         """The toolsets whose list of tools can change while we run."""
@@ -40,12 +59,15 @@ class Listing:
         return re.sub(r"\w+", lambda word: self._renamed.get(word[0], word[0]), text)
 
     def instructions(self) -> str:
-        texts = (table.instructions for table in self._surface.toolsets.values())
-        return self.reworded("\n\n".join(filter(None, texts)))
+        """The shop's, the machines', then the engines', which can do least harm unread."""
+        tables = self._surface.toolsets.values()
+        ordered = sorted(tables, key=lambda table: (table.name != "shop", not table.kinds))
+        text = self.reworded("\n\n".join(filter(None, (table.instructions for table in ordered))))
+        return f"{_IF_CUT}\n\n{text}" if len(text) > _SURE_TO_ARRIVE else text
 
     def tools(self) -> list[types.Tool]:
-        withheld, offered = self.withheld(), self._surface.tools.items()
-        return [self._tool(name, *entry) for name, entry in offered if name not in withheld]
+        unlisted, offered = {*self.withheld(), *self._left_out}, self._surface.tools.items()
+        return [self._tool(name, *entry) for name, entry in offered if name not in unlisted]
 
     def withheld(self) -> dict[str, list[str]]:
         """The tools that no machine has the capabilities for at present, with what they need."""
@@ -67,7 +89,7 @@ class Listing:
         return None
 
     def _tool(self, name: str, table: Table, tool: Tool) -> types.Tool:
-        schema = {**tool.input_schema, "properties": dict(tool.input_schema["properties"])}
+        schema = portable(tool.input_schema)
         if tool.takes_machine:
             schema["properties"]["machine"] = _MACHINE
             if len(self._surface.machines_of(table)) > 1:
@@ -101,7 +123,7 @@ class Listing:
         }
 
     def resources(self) -> list[types.Resource]:
-        return [
+        pages = [
             types.Resource(
                 uri=uri,
                 name=page.name.removesuffix(".md"),
@@ -110,8 +132,14 @@ class Listing:
             )
             for uri, page in self._knowledge().items()
         ]
+        whole = types.Resource(
+            uri=_INSTRUCTIONS_URI, name="instructions", mime_type="text/markdown"
+        )
+        return [whole, *pages] if self.instructions().startswith(_IF_CUT) else pages
 
     def resource(self, uri: str) -> str | None:
+        if uri == _INSTRUCTIONS_URI:
+            return self.instructions().removeprefix(_IF_CUT).lstrip()
         page = self._knowledge().get(uri)
         return self.reworded(page.read_text("utf-8")) if page else None
 

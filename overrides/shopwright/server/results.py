@@ -1,15 +1,17 @@
 """Results, refusals and failures as an assistant gets them."""
 
 import base64
+import json
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
 import mcp_types as types
 import msgspec.json
 
-from shopwright.runtime.errors import NotSent, OutcomeUnknown, Refused, ShopwrightError
+from shopwright.runtime.errors import BadReply, NotSent, OutcomeUnknown, Refused, ShopwrightError
 from shopwright.runtime.model import to_json
 from shopwright.runtime.plan import Attachment
 from shopwright.safety.gate import NeedsApproval
@@ -20,16 +22,38 @@ from shopwright.shop import shaping
 WireResult: TypeAlias = dict[str, Any]
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+_DEEPEST = 120  # the JSON parsers of MCP's own SDKs give up from 128 levels on
+_TOO_DEEP = (
+    f"The machine answered, but its reply is nested over {_DEEPEST} levels deep and cannot be"
+    " shown. Check its state before trying again."
+)
+
+
+def small_success(result: Any, redact: Redactor, advice: str | None) -> WireResult | None:
+    """As `success`, for plain JSON that fits in one result. None for anything else."""
+    if type(result) is dict and not any(isinstance(item, bytes) for item in result.values()):
+        with suppress(TypeError, ValueError, RecursionError):
+            encoded = msgspec.json.encode(data := {"ok": True, **result})
+            if len(encoded) <= shaping.MAX_TEXT_BYTES:
+                return _result(data, redact, advice, [], encoded=encoded)
+    return None
 
 
 def success(result: Any, redact: Redactor, advice: str | None) -> WireResult:
-    """`advice` says how to get the rest of a long result; with None it is not cut."""
+    """`advice` says how to get the rest of a long result; with None it is not cut.
+
+    Raises `BadReply` for a result that no client could read.
+    """
     attachments: list[Attachment] = []
-    if type(result) is dict:  # plain JSON from a machine, which may be large: spare it the walk
-        data = {k: _lift(v, attachments) if isinstance(v, bytes) else v for k, v in result.items()}
-    else:
-        data = shaping.as_object(_lift(to_json(result), attachments))
-    return _result({"ok": True, **data}, redact, advice, attachments)
+    try:
+        if type(result) is dict:  # plain JSON from a machine, which may be large: spare it the walk
+            items = result.items()
+            data = {k: _lift(v, attachments) if isinstance(v, bytes) else v for k, v in items}
+        else:
+            data = shaping.as_object(_lift(to_json(result), attachments))
+        return _result({"ok": True, **data}, redact, advice, attachments)
+    except RecursionError:
+        raise BadReply(_TOO_DEEP) from None
 
 
 def _lift(value: Any, attachments: list[Attachment]) -> Any:
@@ -90,16 +114,32 @@ def _result(
     advice: str | None,
     attachments: list[Attachment],
     is_error: bool = False,
+    encoded: bytes | None = None,
 ) -> WireResult:
-    encoded = msgspec.json.encode(data)
-    if redact.suspects(encoded.decode()):
-        encoded = msgspec.json.encode(data := redact(data))
+    try:
+        encoded = encoded or msgspec.json.encode(data)
+    except UnicodeEncodeError:  # such as a file's name that is not UTF-8
+        data = json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
+        encoded = msgspec.json.encode(data)
+    if encoded.count(b"{") + encoded.count(b"[") > _DEEPEST and _is_too_deep(data):
+        raise BadReply(_TOO_DEEP)
+    if redact.suspects(text := encoded.decode()):
+        text = (encoded := msgspec.json.encode(data := redact(data))).decode()
     if advice is not None and len(encoded) > shaping.MAX_TEXT_BYTES:
-        encoded = msgspec.json.encode(data := shaping.page(data, 0, advice))
-    content = [{"type": "text", "text": encoded.decode()}]
+        text = msgspec.json.encode(data := shaping.page(data, 0, advice)).decode()
+    content = [{"type": "text", "text": text}]
     content += [_content(each).model_dump(by_alias=True, exclude_none=True) for each in attachments]
     result = {"content": content, "structuredContent": data, "isError": is_error}
     return result | {"resultType": "complete"}
+
+
+def _is_too_deep(data: dict[str, Any]) -> bool:
+    level: list[Any] = [data]
+    for _ in range(_DEEPEST):
+        held = (each.values() if type(each) is dict else each for each in level)
+        if not (level := [item for items in held for item in items if type(item) in (dict, list)]):
+            return False
+    return True
 
 
 def _content(attachment: Attachment) -> types.ContentBlock:

@@ -9,6 +9,8 @@ from mcp.server.stdio import stdio_server
 from .app import ShopServer
 from .pipes import standard_pipes
 
+_LAST_WORDS_S = 2.0
+
 
 async def serve_stdio(server: ShopServer) -> None:
     """Returns when the client closes standard input.
@@ -16,21 +18,30 @@ async def serve_stdio(server: ShopServer) -> None:
     Some clients end their server with a signal instead. The shop is closed first even so, which
     saves unsaved work.
     """
-    ending: signal.Signals | None = None
-    async with standard_pipes() as pipes, stdio_server(pipes, pipes) as (incoming, outgoing):
-        async with anyio.create_task_group() as tasks:
-
-            async def until_signalled() -> None:
-                nonlocal ending
-                if sys.platform != "win32":
-                    endings = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
-                    with anyio.open_signal_receiver(*endings) as received:
-                        ending = await anext(received)
+    async with standard_pipes() as pipes:
+        with anyio.CancelScope() as streams:
+            async with stdio_server(pipes, pipes) as (incoming, outgoing):
+                async with anyio.create_task_group() as tasks:
+                    ending: list[signal.Signals] = []
+                    tasks.start_soon(_until_signalled, ending, tasks.cancel_scope)
+                    options = server.mcp.create_initialization_options()
+                    await server.mcp.run(incoming, outgoing, options)
                     tasks.cancel_scope.cancel()
+                if ending and pipes is None:  # a thread still waits for a line, and cannot be ended
+                    _die_of(ending[0])
+                # A client that no longer reads must not keep us alive.
+                streams.deadline = anyio.current_time() + _LAST_WORDS_S * (not ending)
+    if ending:
+        _die_of(ending[0])
 
-            tasks.start_soon(until_signalled)
-            await server.mcp.run(incoming, outgoing, server.mcp.create_initialization_options())
-            tasks.cancel_scope.cancel()
-        if ending:  # a read still waits for a line of input, so we cannot simply return
-            signal.signal(ending, signal.SIG_DFL)
-            signal.raise_signal(ending)
+
+async def _until_signalled(ending: list[signal.Signals], serving: anyio.CancelScope) -> None:
+    if sys.platform != "win32":
+        with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as received:
+            ending.append(await anext(received))
+        serving.cancel()
+
+
+def _die_of(ending: signal.Signals) -> None:
+    signal.signal(ending, signal.SIG_DFL)
+    signal.raise_signal(ending)

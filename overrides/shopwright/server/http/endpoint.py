@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from http import HTTPStatus
 
 import anyio
 import msgspec.json
@@ -19,7 +20,7 @@ from starlette.types import Message as Event
 from shopwright.server.app import ShopServer
 
 from .access import Access, LiveSettings
-from .limits import RateLimit, read_body
+from .limits import RateLimit, Sessions, read_body
 from .messages import Message, read_batch, read_message
 from .rejection import Rejection
 
@@ -35,12 +36,14 @@ class Endpoint:
     ) -> None:
         self._server, self._access, self._settings = server, access, settings
         self._path, self._stateless, self._rate = path.rstrip("/"), stateless, RateLimit()
+        self._kept = Sessions()
         self.is_closing: Callable[[], bool] = lambda: False
         self.sessions = StreamableHTTPSessionManager(
             server.mcp,
             stateless=stateless,
             json_response=stateless,
             json_cancel_on_disconnect=True,
+            session_idle_timeout=None,  # a stop after a quiet hour must not find its session gone
             max_request_body_size=sys.maxsize,  # ours can change while we run
         )
         # Only origins that passed our own check get this far.
@@ -89,12 +92,37 @@ class Endpoint:
             response = await self._batch(scope, batch)
             return await response(scope, receive, send)
         message = read_message(body if is_post else b"", surface)
-        if not message.is_stop and (held := self._held_back(scope, 1)):
+        only_ends = message.is_stop or scope["method"] == "DELETE"
+        if not only_ends and (held := self._held_back(scope, 1)):
             return await held.response(message.id)(scope, receive, send)
         wants_stream = "text/event-stream" in Headers(scope=scope).get("accept", "")
         if scope["method"] in ("GET", "HEAD") and not wants_stream:
             return await self._card()(scope, receive, send)
-        return await self.sessions.handle_request(scope, _replaying(body, receive), send)
+        # `mcp` drops a request whose client has hung up already; a stop has to go out even so.
+        after_body = _never if message.is_stop else receive
+        return await self._hand_over(scope, _replaying(body, after_body), send)
+
+    async def _hand_over(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Gives `mcp` the request, and keeps count of its sessions."""
+        session = Headers(scope=scope).get(MCP_SESSION_ID_HEADER)
+
+        async def counting(event: Event) -> None:
+            if event["type"] == "http.response.start" and event["status"] == HTTPStatus.OK:
+                given = Headers(raw=event["headers"]).get(MCP_SESSION_ID_HEADER)
+                if given and scope["method"] == "DELETE":
+                    self._kept.ended(given)
+                elif given and not session:
+                    for surplus in self._kept.opened(given):
+                        await self._end_session(scope, surplus)
+            await send(event)
+
+        with self._kept.in_use(session or ""):
+            await self.sessions.handle_request(scope, receive, counting)
+
+    async def _end_session(self, scope: Scope, session: str) -> None:
+        headers = [(MCP_SESSION_ID_HEADER.encode(), session.encode("latin-1"))]
+        with anyio.CancelScope(shield=True):
+            await self._exchange({**scope, "method": "DELETE", "headers": headers}, b"")
 
     def _held_back(self, scope: Scope, count: int) -> Rejection | None:
         """Why `count` messages that are not stops cannot pass now."""
@@ -157,7 +185,7 @@ class Endpoint:
         async def keep(event: Event) -> None:
             events.append(event)
 
-        await self.sessions.handle_request(scope, _replaying(body, _never), keep)
+        await self._hand_over(scope, _replaying(body, _never), keep)
         return events[0]["status"], b"".join(event.get("body", b"") for event in events)
 
     async def _while_admitted(
@@ -187,8 +215,8 @@ class Endpoint:
             tasks.start_soon(watch)
             await _answering(app, scope, receive, noting)
             tasks.cancel_scope.cancel()
-        if revoked and MCP_SESSION_ID_HEADER in Headers(scope=scope):
-            await self._exchange({**scope, "method": "DELETE"}, b"")
+        if revoked and (session := Headers(scope=scope).get(MCP_SESSION_ID_HEADER)):
+            await self._end_session(scope, session)
         if revoked and sent is None:
             raise revoked
         if sent and (sent["type"] == "http.response.start" or sent.get("more_body")):

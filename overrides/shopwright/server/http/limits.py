@@ -1,15 +1,17 @@
-"""How much one address may send."""
+"""How much one address may send, and how many sessions are kept."""
 
 import math
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from starlette.requests import Request
 
 from .rejection import Rejection
 
 _WINDOW_S = 60
+MAX_SESSIONS = 100
 
 
 class RateLimit:
@@ -43,6 +45,37 @@ class RateLimit:
             if sender == address and (excess := excess - sent) <= 0:
                 return math.ceil(then + _WINDOW_S - now)
         return _WINDOW_S
+
+
+class Sessions:
+    """Few clients end their session, so the one that has been quiet longest makes way."""
+
+    def __init__(self) -> None:
+        self._open_requests: dict[str, int] = {}  # the latest to be used comes last
+
+    def opened(self, session: str) -> list[str]:
+        """Those that are to be ended to make room for it."""
+        quiet = [each for each, requests in self._open_requests.items() if not requests]
+        surplus = quiet[: max(len(self._open_requests) + 1 - MAX_SESSIONS, 0)]
+        for each in surplus:
+            self.ended(each)
+        self._open_requests[session] = 0
+        return surplus
+
+    def ended(self, session: str) -> None:
+        self._open_requests.pop(session, None)
+
+    @contextmanager
+    def in_use(self, session: str) -> Iterator[None]:
+        self._count(session, 1)
+        try:
+            yield
+        finally:
+            self._count(session, -1)
+
+    def _count(self, session: str, change: int) -> None:
+        if session in self._open_requests:
+            self._open_requests[session] = self._open_requests.pop(session) + change
 
 
 async def read_body(request: Request, limit: int) -> bytes:

@@ -44,6 +44,8 @@ def read_batch(body: bytes, surface: Surface) -> list[Message] | None:
 
 def _stops(fields: dict[str, Any], surface: Surface) -> bool:
     match fields:
+        case {"method": "notifications/cancelled"}:  # held back, it would let the call go on
+            return True
         case {
             "method": "tools/call",
             "params": {"name": "api_call", "arguments": {"operation": str(operation)}},

@@ -15,6 +15,7 @@ from shopwright.server.app import ShopServer
 from shopwright.shop.surface import Surface
 
 from .access import Access, LiveSettings
+from .connections import ImpatientProtocol
 from .endpoint import Endpoint
 from .no_files import PANEL, StatelessDispatcher
 from .tokens import issue_token
@@ -30,6 +31,7 @@ class HttpOptions:
     token: str | None = attrs.field(default=None, repr=False)
     """In place of the stored one."""
     stateless: bool = False
+    max_tools: int | None = None
 
 
 class HttpServer:
@@ -43,7 +45,8 @@ class HttpServer:
         self.is_open = stateless and not options.token and set(surface.toolsets) == {PANEL}
         if not self.is_open and not options.token:
             issue_token(config.secrets)
-        server = ShopServer(surface, remote=True, folders=Folders(()) if self.is_open else None)
+        folders = Folders(()) if self.is_open else None
+        server = ShopServer(surface, remote=True, folders=folders, max_tools=options.max_tools)
         if stateless:
             server.shop = StatelessDispatcher(surface, server.shop.folders, remote=True)
         access = Access(config, host, options.token, self.is_open)
@@ -53,7 +56,7 @@ class HttpServer:
             uvicorn.Config(
                 Router(default=endpoint, lifespan=self._lifespan),
                 interface="asgi3",
-                http="h11",
+                http=ImpatientProtocol,
                 ws="none",
                 log_config=None,
                 access_log=False,  # a path may hold the token
