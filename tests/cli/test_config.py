@@ -37,10 +37,46 @@ def test_where_each_client_keeps_its_servers(platform, apps):
         "claude-desktop": (f"{apps}/Claude/claude_desktop_config.json", "mcpServers"),
         "claude-code": (".claude.json", "mcpServers"),
         "cursor": (".cursor/mcp.json", "mcpServers"),
-        "windsurf": (".codeium/windsurf/mcp_config.json", "mcpServers"),
+        "windsurf": (
+            f"{apps if platform == 'win32' else '.config'}/devin/mcp_config.json",
+            ".codeium/windsurf/mcp_config.json",
+            "mcpServers",
+        ),
         "vscode": (f"{apps}/Code/User/mcp.json", "servers"),
         "gemini-cli": (".gemini/settings.json", "mcpServers"),
     }
+
+
+@pytest.mark.parametrize("folder", [".config/devin", ".codeium/windsurf"])
+def test_windsurf_gets_the_file_of_the_version_that_is_installed(folder):
+    (Path.home() / folder).mkdir(parents=True)
+    assert known_clients("darwin")["windsurf"].files == [Path.home() / folder / "mcp_config.json"]
+
+
+def test_gemini_follows_its_own_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
+    assert known_clients()["gemini-cli"].files == [tmp_path / ".gemini/settings.json"]
+
+
+@pytest.mark.parametrize(
+    ("folder", "changed_by"),
+    [
+        ("costs$", set()),
+        ("a$HOME", {"gemini-cli"}),
+        ("${HOME}", {"gemini-cli", "claude-code", "cursor", "windsurf", "vscode"}),
+    ],
+)
+def test_no_client_gets_a_path_that_it_would_expand(
+    tmp_path, monkeypatch, capsys, folder, changed_by
+):
+    monkeypatch.setenv("SHOPWRIGHT_HOME", shop := str(tmp_path / folder))
+    for name, client in known_clients().items():
+        assert main(["config", name, "--write"]) == (name in changed_by)
+        if name in changed_by:
+            assert "for a variable" in capsys.readouterr().err
+            assert not client.files[0].exists()
+        else:
+            assert json.dumps(shop) in client.files[0].read_text()
 
 
 def test_a_packaged_claude_desktop_gets_the_file_that_it_reads():
@@ -62,7 +98,8 @@ def test_write_makes_a_missing_file_and_a_second_run_changes_nothing(name, shop_
     assert not client.files[0].exists()
     assert main(["config", name, "--write"]) == main(["config", name, "--write"]) == 0
     entry = {"command": sys.executable, "args": SERVE, "env": {"SHOPWRIGHT_HOME": str(shop_home)}}
-    entry |= {"type": "stdio"} if name in ("vscode", "claude-code") else {}
+    entry |= {"type": "stdio"} if name in ("vscode", "claude-code", "cursor") else {}
+    entry |= {"args": [*SERVE, "--max-tools", "100"]} if name == "windsurf" else {}
     assert json.loads(client.files[0].read_text()) == {client.section: {"shopwright": entry}}
     assert "already" in capsys.readouterr().out
     assert list(Path.home().rglob("*.bak*")) == []
@@ -111,7 +148,8 @@ def test_comments_other_servers_and_layout_are_kept(cursor, monkeypatch):
     cursor.write_bytes(before := f"{head} // about é{tail}".encode())
     assert main(["config", "cursor", "--write"]) == 0
     added = (
-        f'\r\n\t\t"shopwright": {{\r\n\t\t\t"command": {json.dumps(sys.executable)},'
+        '\r\n\t\t"shopwright": {\r\n\t\t\t"type": "stdio",'
+        f'\r\n\t\t\t"command": {json.dumps(sys.executable)},'
         f'\r\n\t\t\t"args": {json.dumps(SERVE)}\r\n\t\t}}'
     )
     assert cursor.read_bytes().decode() == f"{head}, // about é{added}{tail}"

@@ -1,6 +1,7 @@
 """The MCP clients that can be set to start Shopwright, and their settings files."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ ENTRY = "shopwright"
 _START = ["-P", "-m", "shopwright.cli", "serve"]  # -P: import nothing from the client's folder
 _INSTALLED_IN = Path(sys.prefix)
 _DESKTOP = ("DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY", "XDG_RUNTIME_DIR")
+# What a client replaces in its settings. None has a way to say that it is only text.
+_BRACED = r"\$\{[^}]*\}"
+_GEMINI_VARIABLE = r"\$(?:\w+|\{[^}]*\})|\\\$"
 
 
 @attrs.frozen
@@ -25,6 +29,8 @@ class Client:
     files: list[Path]
     section: str = "mcpServers"
     names_transport: bool = False
+    variable: str | None = _BRACED
+    max_tools: int | None = None
 
     @property
     def seems_installed(self) -> bool:
@@ -32,13 +38,23 @@ class Client:
         return any(path.exists() for path in (*self.files, *folders))
 
     def entry(self, config_file: Path | None) -> dict[str, Any]:
-        """What starts this very installation, even for an app that has no PATH."""
+        """What starts this very installation, even for an app that has no PATH.
+
+        Raises `ConfigError` if the client would change one of the paths.
+        """
         entry: dict[str, Any] = {"type": "stdio"} if self.names_transport else {}
         chosen = ["--config", str(config_file)] if config_file else []
+        chosen += ["--max-tools", str(self.max_tools)] if self.max_tools else []
         entry |= {"command": sys.executable, "args": [*_START, *chosen]}
         variables = desktop_variables()
         if os.environ.get("SHOPWRIGHT_HOME") or os.environ.get("XDG_CONFIG_HOME"):
             variables["SHOPWRIGHT_HOME"] = str(home())
+        for text in (sys.executable, *chosen, *variables.values()):
+            if found := self.variable and re.search(self.variable, text):
+                raise ConfigError(
+                    f"{self.title} would take {found[0]} in {text} for a variable. Rename that"
+                    " folder or file, or name it through a link."
+                )
         return entry | ({"env": variables} if variables else {})
 
 
@@ -57,10 +73,10 @@ def known_clients(platform: str = sys.platform) -> dict[str, Client]:
     def folder(variable: str, usual: str) -> Path:
         return Path(os.environ.get(variable) or user / usual)
 
-    apps = {
-        "win32": folder("APPDATA", "AppData/Roaming"),
-        "darwin": user / "Library/Application Support",
-    }.get(platform, folder("XDG_CONFIG_HOME", ".config"))
+    settings = folder("XDG_CONFIG_HOME", ".config")
+    if platform == "win32":
+        settings = folder("APPDATA", "AppData/Roaming")
+    apps = user / "Library/Application Support" if platform == "darwin" else settings
     desktop = [apps / "Claude/claude_desktop_config.json"]
     if platform == "win32":
         # A packaged (MSIX) app reads its own copy, and the usual file only while it has none.
@@ -69,13 +85,18 @@ def known_clients(platform: str = sys.platform) -> dict[str, Client]:
         choices = ([f for f in copies if f.exists()], [f for f in desktop if f.exists()], copies)
         desktop = next(filter(None, choices), desktop)
     code = folder("CLAUDE_CONFIG_DIR", "") / ".claude.json"
+    # Windsurf has become Devin Desktop, which keeps its servers elsewhere.
+    cascade = [settings / "devin/mcp_config.json", user / ".codeium/windsurf/mcp_config.json"]
+    cascade = [file for file in cascade if file.parent.exists()] or cascade
+    gemini = folder("GEMINI_CLI_HOME", "") / ".gemini/settings.json"
+    gemini_variable = _GEMINI_VARIABLE + r"|%\w+%" * (platform == "win32")
     return {
-        "claude-desktop": Client("Claude Desktop", desktop),
+        "claude-desktop": Client("Claude Desktop", desktop, variable=None),
         "claude-code": Client("Claude Code", [code], names_transport=True),
-        "cursor": Client("Cursor", [user / ".cursor/mcp.json"]),
-        "windsurf": Client("Windsurf", [user / ".codeium/windsurf/mcp_config.json"]),
+        "cursor": Client("Cursor", [user / ".cursor/mcp.json"], names_transport=True),
+        "windsurf": Client("Windsurf", cascade, max_tools=100),
         "vscode": Client("VS Code", [apps / "Code/User/mcp.json"], "servers", names_transport=True),
-        "gemini-cli": Client("Gemini CLI", [user / ".gemini/settings.json"]),
+        "gemini-cli": Client("Gemini CLI", [gemini], variable=gemini_variable),
     }
 
 
@@ -125,7 +146,10 @@ def _with_entry(text: str, section: str, entry: dict[str, Any]) -> str:
         case {"args": [*arguments]} if "serve" in arguments:
             options = arguments[arguments.index("serve") + 1 :]
             chosen = entry["args"][len(_START) :]
-            entry["args"] = [*_START, *(_with_config(options, chosen[1]) if chosen else options)]
+            for option, value in zip(chosen[::2], chosen[1::2], strict=True):
+                if option == "--config" or option not in options:
+                    options = _with_option(options, option, value)
+            entry["args"] = [*_START, *options]
         case None:
             pass
         case _:
@@ -138,8 +162,8 @@ def _with_entry(text: str, section: str, entry: dict[str, Any]) -> str:
     return text
 
 
-def _with_config(options: list[Any], file: str) -> list[Any]:
-    if "--config" not in options:
-        return [*options, "--config", file]
-    place = options.index("--config") + 1
-    return [*options[:place], file, *options[place + 1 :]]
+def _with_option(options: list[Any], option: str, value: str) -> list[Any]:
+    if option not in options:
+        return [*options, option, value]
+    place = options.index(option) + 1
+    return [*options[:place], value, *options[place + 1 :]]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -27,17 +28,21 @@ def main(argv: list[str]) -> int:
         return 0
     require_lasting_install()
     entry = client.entry(config_file)
-    if options.client == "claude-code":
-        print(_claude_command(entry))
+    if options.client == "claude-code" and (command := _claude_command(entry)):
+        print(command)
     else:
         print(json.dumps({client.section: {ENTRY: entry}}, indent=2))
     print(f"--write adds this to {' and '.join(map(str, client.files))}", file=sys.stderr)
     return 0
 
 
-def _claude_command(entry: dict[str, Any]) -> str:
+def _claude_command(entry: dict[str, Any]) -> str | None:
+    """None on Windows if a word has a sign that cmd or PowerShell would act on."""
     words = ["claude", "mcp", "add", "--scope", "user", ENTRY]
     for name, value in entry.get("env", {}).items():
         words += ["--env", f"{name}={value}"]
     words += ["--", entry["command"], *entry["args"]]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    if os.name != "nt":
+        return shlex.join(words)
+    is_plain = re.fullmatch(r"[\w\\/:.=~ -]*", "".join(words))
+    return subprocess.list2cmdline(words) if is_plain else None
