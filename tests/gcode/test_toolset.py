@@ -20,7 +20,7 @@ JOB = "T1 M6\nG21 M3 S9000\nG0 X0 Z2\nG1 Z-1 F600\nX400\nG0 Z2\nM2\n"
 async def test_each_tool_reads_a_file_or_inline_code(tmp_path):
     (tmp_path / "job 1.nc").write_text(JOB)
     async with open_shop(tmp_path, {}) as assistant:
-        for source in ("job 1.nc", JOB):
+        for source in ("job 1.nc", " job 1.nc\n", JOB):
             check = await assistant("gcode_safety_check", file_path_or_code=source)
             assert (check["ok"], check["dialect"], check["unchecked"]) == (
                 True,

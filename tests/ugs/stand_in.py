@@ -46,6 +46,8 @@ def main(port):
         while True:
             with server.accept()[0] as wire:
                 wire.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+                # As a board boots. An instant greeting can make UGS start two handshakes at once.
+                time.sleep(0.5)
                 grbl.restart()
                 converse(grbl, wire)
 

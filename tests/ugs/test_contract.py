@@ -7,7 +7,7 @@ These tests home, move and re-zero the machine. Point them only at a UGS whose c
 import io
 import json
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import httpx2
 import pytest
@@ -19,7 +19,7 @@ from shopwright.ugs.rewriting import rewrite
 from tests.assistant import Person, open_shop
 from tests.sim.contract import assert_fits_event, check_contract, operation_ids
 from tests.ugs.stand_in import PLATE_Z
-from tests.ugs.workshop import POLL_S, REAL_URL, SQUARE, long_job, quick, start, xyz
+from tests.ugs.workshop import POLL_S, REAL_URL, SQUARE, impatient, long_job, quick, start, xyz
 
 FEED = 600 if REAL_URL else 200
 
@@ -40,6 +40,13 @@ class Link:
     def status(self, *states):
         event = self.wait("ControllerStatusEvent", lambda e: e["status"]["state"] in states)
         return event["status"]
+
+    def held(self):
+        """Waits out a hold's last reports, which would tell a new listener the state."""
+        self.status("HOLD")
+        with suppress(TimeoutError):
+            while True:
+                self.socket.receive_text(1 if REAL_URL else 0.05)
 
     def command(self, kind="COMPLETE"):
         event = self.wait("CommandEvent", lambda e: e["commandEventType"] == f"COMMAND_{kind}")
@@ -220,7 +227,7 @@ async def test_a_new_server_finds_a_job_paused_and_resumes_it(link, tmp_path):
     link.run(long_job())
     link.status("RUN")
     link.ugs.files.pause()
-    link.status("HOLD")
+    link.held()
     async with shop(link, tmp_path) as call:
         assert (await call("ugs_get_job_status"))["outcome"] == "paused"
         assert (await works(call, "ugs_resume_job"))["state"] == "RUN"
@@ -231,10 +238,14 @@ async def test_a_new_server_finds_a_job_paused_and_resumes_it(link, tmp_path):
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("rows", [2, 100])
-async def test_a_new_server_learns_of_an_m0_by_pausing_and_resumes(link, tmp_path, rows):
+@pytest.mark.parametrize("rows", [2, 30])  # with and without room for a question in GRBL's buffer
+async def test_a_new_server_learns_of_an_m0_by_pausing_and_resumes(
+    link, tmp_path, monkeypatch, rows
+):
+    if not REAL_URL:
+        impatient(monkeypatch, 0.3)
     link.run("G0 Z5\nM0\n" + long_job(FEED, rows).replace("G0 Z5", "G0 X0"))
-    link.status("HOLD")
+    link.held()
     async with shop(link, tmp_path) as call:
         assert "ugs_pause_job" in (await call("ugs_resume_job"))["error"]
         assert (await call("ugs_pause_job"))["outcome"] == "paused"

@@ -34,11 +34,11 @@ _PROGRESS_EVERY_S = 0.25
 
 def _source(call: Call, text: str) -> gcode.Source:
     """One line that ends like a file's name or holds a folder is a path; all else is code."""
-    one_line = not re.search("[\r\n;]", text.strip())
-    if one_line and (
-        re.search(r"\.[A-Za-z]{2,}$|^[^(]+[/\\]", text) or text.lower().endswith(_SUFFIXES)
+    line = text.strip()
+    if not re.search("[\r\n;]", line) and (
+        re.search(r"\.[A-Za-z]{2,}$|^[^(]+[/\\]", line) or line.lower().endswith(_SUFFIXES)
     ):
-        return call.folders.readable(text, _SUFFIXES)
+        return call.folders.readable(line, _SUFFIXES)
     code = text.encode(errors="replace")
     if len(code) > MAX_INLINE_BYTES:
         raise InvalidInput("Inline G-code is limited to 10 MiB. Save it and give the path.")
