@@ -51,10 +51,11 @@ def test_only_the_latest_will_is_sent_and_half_a_line_never_is():
 
     mention = {"id": 1, "method": "tools/call", "params": {"source": json.dumps(will("text"))}}
     lines = "".join(f"{json.dumps(each)}\n" for each in (will("first"), mention, will("last")))
-    echo = [sys.executable, "-c", "import sys; print(sys.stdin.read(), end=''); sys.exit('bye')"]
+    echo = [sys.executable, "-c", "import sys; sys.exit(sys.stdin.read() + 'bye')"]
     done = subprocess.run(
         keeper.around(echo), input=lines + '{"id": 2', capture_output=True, text=True
     )
-    passed, last = map(json.loads, done.stdout.splitlines())
+    *heard, said, ending = done.stderr.splitlines()
+    passed, last = map(json.loads, heard)
     assert (passed, last["method"], last["params"]) == (mention, "tools/call", {"name": "last"})
-    assert (done.returncode, done.stderr) == (1, "bye\n")
+    assert (done.returncode, said, ending) == (1, "bye", "lumit-cli ended: exit status 1.")

@@ -1,19 +1,18 @@
 """Compares a running Lumit's tools with those that the client was generated from."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
-from importlib.resources import files
 from typing import Any
 
 from shopwright.api.lumit import models, operations
 
+from .answers import catalog
+
 
 def compare(running: Sequence[dict[str, Any]]) -> models.ToolDifferences:
     """Tools, arguments and choices are compared; wording and the shape of schemas are not."""
-    catalog = json.loads((files("shopwright.api.lumit") / "catalog.json").read_bytes())
-    ours = {each.target: catalog[each.id]["arguments"] for each in operations.BY_ID.values()}
+    ours = {each.target: catalog()[each.id]["arguments"] for each in operations.BY_ID.values()}
     theirs = {tool["name"]: tool["inputSchema"] for tool in running}
-    changes = {name: list(_changes(ours[name], theirs[name])) for name in ours if name in theirs}
+    changes = {name: _listed(ours[name], theirs[name]) for name in ours if name in theirs}
     return models.ToolDifferences(
         added=[tool for tool in running if tool["name"] not in ours],
         missing=[name for name in ours if name not in theirs],
@@ -39,6 +38,13 @@ def _choices(schema: Mapping[str, Any]) -> dict[str, set[str]]:
             listed = member.get("enum", ()) if isinstance(member, dict) else ()
             found.setdefault(name, set()).update(map(str, listed))
     return found
+
+
+def _listed(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> list[str]:
+    try:
+        return list(_changes(ours, theirs))
+    except (AttributeError, TypeError):
+        return ["has a schema that cannot be read"]
 
 
 def _changes(ours: Mapping[str, Any], theirs: Mapping[str, Any]) -> Iterator[str]:

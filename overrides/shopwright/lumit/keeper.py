@@ -4,16 +4,20 @@ Lumit drops its edits when its input ends or an answer cannot be written. An MCP
 kills its server within seconds, which is less than a render can take. So this program passes lines
 on, holds back the latest "will", and sends that to Lumit as its last request.
 
+It also keeps what is not MCP out of the answers, says how Lumit ended, and ends what Lumit started.
 It runs as a script, on the standard library alone.
 """
 
 import json
 import os
+import re
+import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import IO
 
 WILL = "notifications/shopwright/will"
@@ -21,38 +25,98 @@ WILL = "notifications/shopwright/will"
 PATIENCE_S = 600.0
 """How long a busy Lumit gets, at the end, to finish and save."""
 
+_LAST_WORDS_S = 1.0
+_MAX_LINE_BYTES = 2**28
+_ANSWERS_TO = re.compile(rb'(?:\{|"2\.0",)"id":(\d{1,15})[,}]')
+
 
 def around(command: Sequence[str]) -> list[str]:
     return [sys.executable, "-I", "-S", __file__, *command]
 
 
-def _pass_on(output: IO[bytes], descriptor: int) -> None:
-    """Reads to the end, even when nobody is left to listen."""
-    while chunk := os.read(output.fileno(), 1 << 16):
-        with suppress(OSError):
-            while chunk:
-                chunk = chunk[os.write(descriptor, chunk) :]
+def _write(descriptor: int, data: bytes) -> None:
+    """Does not mind that nobody is left to listen."""
+    rest = memoryview(data)
+    with suppress(OSError):
+        while rest:
+            rest = rest[os.write(descriptor, rest) :]
 
 
-def _feed(lumit: "subprocess.Popen[bytes]") -> None:
-    assert lumit.stdin
+def _line(**message: object) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
+
+
+def _is_message(line: bytes) -> bool:
+    try:
+        message = json.loads(line.decode())
+        json.dumps(message, ensure_ascii=False).encode()  # half a surrogate pair is no text
+    except (ValueError, RecursionError):
+        return False
+    match message:
+        case {"jsonrpc": "2.0", "id": int() | str(), "result": dict()}:
+            return True
+        case {"jsonrpc": "2.0", "id": _, "error": {"code": int(), "message": str()}}:
+            return True
+        case {"jsonrpc": "2.0", "method": str()}:
+            return True
+    return False
+
+
+def _pass_answers(output: IO[bytes]) -> None:
+    """A plugin may print among them. A call whose answer is spoilt fails at once."""
+    while line := output.readline(_MAX_LINE_BYTES):
+        if _is_message(line):
+            _write(1, line)
+        elif line.strip():
+            problem = f"lumit-cli wrote a line that is not MCP: {line.strip()[:80]!r}"
+            _write(2, f"{problem}\n".encode())
+            if line.endswith(b"\n"):  # otherwise it has ended, which says more
+                for call in _ANSWERS_TO.findall(line):
+                    _write(1, _line(id=int(call), error={"code": -32700, "message": problem}))
+
+
+def _pass_notes(notes: IO[bytes]) -> None:
+    while chunk := os.read(notes.fileno(), 1 << 16):
+        _write(2, chunk)
+
+
+def _pass_requests(lines: SimpleQueue[bytes], requests: IO[bytes]) -> None:
+    with suppress(OSError), requests:
+        while line := lines.get():
+            requests.write(line)
+            requests.flush()
+
+
+def _listen(lumit: "subprocess.Popen[bytes]") -> None:
+    """Another thread writes, so that this one sees our end even if Lumit has stopped reading."""
+    lines: SimpleQueue[bytes] = SimpleQueue()
+    _begin(_pass_requests, lines, lumit.stdin)
     call, mark = None, WILL.encode()
-    with suppress(OSError), lumit.stdin as requests:
+    with suppress(OSError):
         for line in sys.stdin.buffer:
             if not line.endswith(b"\n"):  # its writer was killed half way
                 break
             if mark in line and (message := json.loads(line)).get("method") == WILL:
                 call = message["params"].get("call")
             else:
-                requests.write(line)
-                requests.flush()
-        if call:
-            last = {"jsonrpc": "2.0", "id": "will", "method": "tools/call", "params": call}
-            requests.write(json.dumps(last).encode() + b"\n")
-    try:
-        lumit.wait(PATIENCE_S)
-    except subprocess.TimeoutExpired:
-        lumit.kill()
+                lines.put(line)
+    if call:
+        lines.put(_line(id="will", method="tools/call", params=call))
+    lines.put(b"")
+    threading.Timer(PATIENCE_S, lumit.kill).start()
+
+
+def _begin(work: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=work, args=arguments)
+    thread.start()
+    return thread
+
+
+def _end_its_children() -> None:
+    """Plugins run in processes of their own, which a crash leaves. Windows ends them with us."""
+    if sys.platform != "win32" and os.getsid(0) == os.getpid():
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.killpg(os.getpid(), signal.SIGTERM)
 
 
 def _main() -> None:
@@ -61,14 +125,16 @@ def _main() -> None:
         lumit = subprocess.Popen(sys.argv[1:], stdin=pipe, stdout=pipe, stderr=pipe)
     except OSError as error:
         sys.exit(str(error))
-    assert lumit.stdout
-    notes = threading.Thread(target=_pass_on, args=(lumit.stderr, 2))
-    notes.start()
-    threading.Thread(target=_feed, args=(lumit,)).start()
-    _pass_on(lumit.stdout, 1)
-    status = lumit.wait()
-    notes.join(0.5)
-    os._exit(status)  # a thread may still wait for input
+    readers = _begin(_pass_answers, lumit.stdout), _begin(_pass_notes, lumit.stderr)
+    _begin(_listen, lumit)
+    status = lumit.wait()  # not the end of its output, which a child of its own can hold open
+    _end_its_children()
+    for reader in readers:
+        reader.join(_LAST_WORDS_S)
+    if status:
+        how = f"exit status {status}" if status > 0 else signal.strsignal(-status)
+        _write(2, f"lumit-cli ended: {how}.\n".encode())
+    os._exit(int(status != 0))  # a thread may still wait for input
 
 
 if __name__ == "__main__":

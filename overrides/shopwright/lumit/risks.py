@@ -28,6 +28,11 @@ def edits(operation: Operation, arguments: Mapping[str, Any]) -> bool:
     return operation.effect not in ("read", "stop") and operation not in _LEAVE_THE_PROJECT
 
 
+def shows_edits(operation: Operation) -> bool:
+    """Whether its caller has looked at the project. The guards ask for `project.info` unbidden."""
+    return operation.effect == "read" and operation is not operations.PROJECT_INFO
+
+
 def can_save(operation: Operation) -> bool:
     """A tool that is newer than our description may do anything."""
     return operation in (operations.PROJECT_SAVE, operations.SCRIPT_RUN) or (

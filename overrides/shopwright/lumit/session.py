@@ -16,6 +16,7 @@ from anyio.to_thread import run_sync
 from shopwright.api.lumit import models, operations
 from shopwright.runtime.errors import (
     ApiError,
+    BadReply,
     InvalidInput,
     NotSent,
     OutcomeUnknown,
@@ -25,9 +26,8 @@ from shopwright.runtime.errors import (
 from shopwright.runtime.operation import Operation
 from shopwright.runtime.plan import Attachment
 from shopwright.runtime.stdio import AsyncStdioServer
-from shopwright.runtime.tools import decode
 
-from . import copies, differences, keeper, program, risks
+from . import answers, copies, differences, keeper, program, risks
 
 if TYPE_CHECKING:
     from mcp_types import CallToolResult
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 log = logging.getLogger("shopwright.lumit")
 
 _LIVE_ADVICE = "Lumit must be open, with Settings > General > Let other programs drive Lumit on."
+_HANG_ADVICE = "If it hangs, end it: lumit_close_project with `force`."
 
 
 class Session:
@@ -46,9 +47,8 @@ class Session:
         self, command: Sequence[str], project: Path | None, fonts: Sequence[Path], timeout: float
     ) -> None:
         self.is_live, self.path = project is None, project
-        words = [*command, *program.arguments(project, fonts)]
         self.server = AsyncStdioServer(
-            words if self.is_live else keeper.around(words),
+            keeper.around([*command, *program.arguments(project, fonts)]),
             name="Lumit",
             env=program.environment(),
             timeout=timeout,
@@ -63,6 +63,7 @@ class Session:
         self._offered: set[str] = set()
         self._locked = {project.resolve()} if project else set()
         self._exports: dict[int, bool] = {}
+        self._in_doubt: tuple[Operation, Mapping[str, Any]] | None = None
 
     async def start(self) -> None:
         """Raises `Unreachable`, and then leaves nothing running."""
@@ -116,24 +117,36 @@ class Session:
 
     async def send(
         self, operation: Operation, arguments: Mapping[str, Any]
-    ) -> tuple[CallToolResult, list[Path]]:
-        """Lumit's own result, and the backups that came first. Raises `ShopwrightError`."""
+    ) -> tuple[CallToolResult, Any]:
+        """Lumit's own result, and its answer unless it failed. Raises `ShopwrightError`."""
         if operation.target not in self._offered:
             raise InvalidInput(f"Lumit {self.version} has no tool {operation.target}.")
+        if is_edit := risks.edits(operation, arguments):
+            await self._refuse_a_blind_repeat(operation, arguments)
         backups = await self._back_up(operation, arguments)
         may_save, before = risks.can_save(operation), copies.stamp(self.path)
         # Counted first: a call that is cancelled or times out is still carried out.
-        counted = not self.is_live and risks.edits(operation, arguments)
+        counted = is_edit and not self.is_live
         if counted and self.path and not os.access(self.path.parent, os.W_OK):
             problem = f"{self.path.parent} is read-only or gone, and Lumit saves nowhere else"
             raise NotSent(f"{problem}, so an edit could not be kept. Open a copy of the project.")
         self.unsaved += counted
+        if is_edit:
+            self._in_doubt = operation, arguments
         try:
             await self._update_will()
             result = await self._send(operation, arguments)
-        except (NotSent, ApiError):
+            answer: Any = None if result.is_error else answers.read(operation, result)
+        except NotSent:
             self.unsaved -= counted
+            self._in_doubt = None if is_edit else self._in_doubt
             raise
+        except OutcomeUnknown as error:
+            if backups:
+                raise type(error)(f"{error}\nThe file as it was before: {backups[0]}") from None
+            raise
+        if is_edit or risks.shows_edits(operation):
+            self._in_doubt = None
         has_saved = may_save and copies.stamp(self.path) != before
         if has_saved and self.path:
             self._backups.note_save(self.path)
@@ -142,27 +155,29 @@ class Session:
             self.unsaved -= counted and not has_saved
         elif operation is operations.PROJECT_SAVE:
             self.unsaved = 0
-            self._moved_to(decode(operation, result)["path"])
+            self._moved_to(answer["path"])
         elif operation is operations.SCRIPT_RUN:
             with suppress(ShopwrightError):  # it may have saved under another name
                 await self.locate()
         await self._update_will()
-        return result, backups
+        if backups and isinstance(answer, dict):
+            answer["backups"] = list(map(str, backups))
+        return result, answer
 
     async def call(self, operation: Operation, arguments: Mapping[str, Any]) -> Any:
         """The answer as plain JSON, with what we add to it. Raises `ShopwrightError`."""
-        result, backups = await self.send(operation, arguments)
-        if result.is_error and (changes := self.differences.changed.get(operation.target)):
+        result, answer = await self.send(operation, arguments)
+        if result.is_error:
             reason = "\n".join(item.text for item in result.content if item.type == "text")
-            note = f"In Lumit {self.version}, {operation.target} {'; '.join(changes)}."
-            raise ApiError(f"{operation.id}: {reason} {note}", reason=reason)
-        answer = decode(operation, result)
-        if backups and isinstance(answer, dict):
-            answer["backups"] = list(map(str, backups))
+            changes = "; ".join(self.differences.changed.get(operation.target, ()))
+            note = changes and f" In Lumit {self.version}, {operation.target} {changes}."
+            raise ApiError(f"{operation.id}: {reason}{note}", reason=reason)
         if operation is operations.COMP_FRAME:
             answer |= await run_sync(_picture, result, Path(answer["path"]))
-        elif operation in (operations.EXPORT_START, operations.DATA_EXPORT):
-            self._exports |= {each["job"]: True for each in answer.get("exports", [answer])}
+        elif operation is operations.EXPORT_START:
+            self._exports[answer["job"]] = True
+        elif operation is operations.DATA_EXPORT:
+            self._exports |= {each["job"]: True for each in answer["exports"]}
         return answer
 
     async def locate(self) -> Path | None:
@@ -190,6 +205,24 @@ class Session:
         await self._update_will()
         return copy
 
+    async def _refuse_a_blind_repeat(
+        self, operation: Operation, arguments: Mapping[str, Any]
+    ) -> None:
+        """Lumit carries out a call that was given up on, and would then carry out its repeat."""
+        if (earlier := self._in_doubt) is None:
+            return
+        try:
+            await self.locate()  # answers come in order, so the earlier call is now over
+        except OutcomeUnknown as error:
+            problem = f"{operation.id} was not sent, since {earlier[0].id} may be unfinished."
+            raise NotSent(f"{problem} {error}") from None
+        self._in_doubt = None
+        if earlier == (operation, arguments):
+            raise NotSent(
+                f"{operation.id} was not sent: Lumit got the same call before, and may have made"
+                " the edit. Look at the project, and repeat the call only if it is missing."
+            )
+
     async def _update_will(self) -> None:
         """Tells the keeper what to have Lumit do if we are gone."""
         project = self.path if self.unsaved else None
@@ -215,7 +248,8 @@ class Session:
         await self._ask(operations.PROJECT_SAVE, path=str(copy))
         self.unsaved = 0
         with suppress(OSError):  # a new project has no file to compare with
-            if filecmp.cmp(project, copy, shallow=False):  # a script had saved
+            # Not `project`, which is an earlier recovery copy if the answer to that was lost.
+            if self.path and filecmp.cmp(self.path, copy, shallow=False):  # a script had saved
                 copy.unlink()
                 return None
         log.warning("Edits to %s were not saved. They are in %s.", project.name, copy)
@@ -227,14 +261,18 @@ class Session:
         return self._exports[job]
 
     async def _ask(self, operation: Operation, **arguments: Any) -> Any:
-        return decode(operation, await self._send(operation, arguments))
+        return answers.read(operation, await self._send(operation, arguments))
 
     async def _send(self, operation: Operation, arguments: Mapping[str, Any]) -> CallToolResult:
         try:
             return await self.server.call_tool(operation.target, arguments)
+        except ApiError as error:  # Lumit's own failures are results, so this is a spoilt answer
+            raise BadReply(f"{error}. It may have acted.") from None
         except (Unreachable, OutcomeUnknown) as error:
             if self.server.has_died:
                 raise type(error)(f"{error}\n{self.obituary()}") from None
+            if type(error) is OutcomeUnknown:
+                raise OutcomeUnknown(f"{error}\n{_HANG_ADVICE}") from None
             raise
 
     async def _back_up(self, operation: Operation, arguments: Mapping[str, Any]) -> list[Path]:
@@ -268,7 +306,9 @@ def _picture(result: CallToolResult, file: Path) -> dict[str, Attachment]:
     """Lumit sends a frame along only up to 2 MiB, but always writes it."""
     sent = next((item.data for item in result.content if item.type == "image"), None)
     try:
-        data = base64.b64decode(sent) if sent else file.read_bytes()
+        data = base64.b64decode(sent, validate=True) if sent else file.read_bytes()
     except OSError:  # a sandboxed Lumit's file may be out of our sight
         return {}
+    except ValueError:
+        raise BadReply(f"Lumit wrote {file}, but sent a picture that is not base64.") from None
     return {"png": Attachment(data, "image/png", file.name)}

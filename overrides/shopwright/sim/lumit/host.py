@@ -1,9 +1,7 @@
 """A simulated Lumit's state: the project, its history, its lock and its exports."""
 
-import hashlib
 import json
 import os
-import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -75,13 +73,14 @@ class Host:
 
     def claim(self, path: Path) -> None:
         """Locks a project for as long as this process lives."""
-        if (real := path.resolve()) not in self._claims:
-            name = hashlib.sha256(os.fsencode(real)).hexdigest()[:24]
-            lock = FileLock(Path(tempfile.gettempdir(), f"shopwright-sim-{name}.lock"))
+        if (real := path.resolve()) not in self._claims and real.parent.is_dir():
+            lock = FileLock(real.with_name(f".{real.name}.lock"))
             try:
                 lock.acquire(blocking=False)
             except Timeout:
                 raise Failure(f"{path} is held by Lumit or by another lumit-cli.") from None
+            except OSError:  # Lumit too goes on without a lock that it cannot keep
+                return
             self._claims[real] = lock
 
     def close(self) -> None:
