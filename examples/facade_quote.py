@@ -8,6 +8,6 @@ order, folder = sys.argv[1:]
 quote = panel.quote_order(panel.read_order(order))
 for path in panel.export_order(quote, folder, pictures=True):
     print(path)
-for diagnostic in quote.diagnostics():
-    print("{severity}: {message}".format(**diagnostic))
+for diagnostic in quote.diagnostics:
+    print(f"{diagnostic.severity}: {diagnostic.message}")
 print("{quantity} panels on {sheets} sheets: {price:.2f} {currency}".format(**quote.totals))

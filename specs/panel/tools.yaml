@@ -70,7 +70,7 @@ tools:
       type: object
       required: [folds, legMm, measuredMm]
       properties:
-        folds: {type: integer, minimum: 1, description: k}
+        folds: {type: integer, minimum: 1, description: 'k, the number of folds.'}
         legMm: {type: number, description: 'L, the intended outside length of each leg.'}
         measuredMm: {type: number, description: The sum of all legs' outside lengths after folding.}
         currentDeductionMm: {type: number, description: 'r0, which the coupon was cut with. The default is the profile''s.'}

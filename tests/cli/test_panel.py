@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from shopwright.api.panel.tools import TOOLS
 from shopwright.cli.main import main
 from tests.engines.panel.folding import read_dxf
 
@@ -47,6 +48,13 @@ def test_bad_usage_exits_with_two(command):
     with pytest.raises(SystemExit) as stopped:
         main(["panel", *command.split()])
     assert stopped.value.code == 2
+
+
+@pytest.mark.parametrize("tool", [tool.bare_name for tool in TOOLS])
+def test_every_tool_is_a_command(tool, capsys):
+    with pytest.raises(SystemExit) as stopped:
+        main(["panel", tool.replace("_", "-"), "--help"])
+    assert (stopped.value.code, "--json" in capsys.readouterr().out) == (0, True)
 
 
 def test_a_file_is_replaced_only_by_force(run):

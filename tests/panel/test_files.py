@@ -118,3 +118,23 @@ def test_the_catalogue_is_as_it_was_saved():
     count, differences = panel.verify()
     assert count > 26 * 3
     assert differences == []
+
+
+def test_a_materials_words_may_be_in_any_case_and_a_fault_names_the_material(tmp_path):
+    file = tmp_path / "panel.toml"
+    file.write_text('[materials.white]\n[materials.silver]\ncore = "a2"\ngrain = "Height"\n')
+    silver = panel.load_profile(file).materials["silver"]
+    assert (silver.core, silver.grain) == ("A2", "height")
+    file.write_text('[materials.white]\n[materials.silver]\ngrain = "long"\n')
+    with pytest.raises(panel.PanelError, match=r"materials\.silver.*'long'.*grain"):
+        panel.load_profile(file)
+
+
+def test_a_spreadsheets_empty_rows_and_columns_are_passed_over():
+    padding = "," * 16_000 + "\n"
+    text = f"family,qty{padding}flat,2,by the door{padding[1:]}" + ",\n" * 200_000
+    assert panel.parse_order(text) == [panel.OrderLine("flat", quantity=2)]
+    with pytest.raises(panel.PanelError, match="Row 200003: "):
+        panel.parse_order(text + "dome,1")
+    with pytest.raises(panel.PanelError, match="16,384 columns"):
+        panel.parse_order("family,qty" + ",note" * 16_383 + "\nflat,2")

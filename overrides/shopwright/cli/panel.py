@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from shopwright import panel
+from shopwright.api.panel.tools import TOOLS
 
 from .options import command_parser
 
@@ -63,15 +64,14 @@ def _parser() -> argparse.ArgumentParser:
     add = command(_build, "family", *design, "--force", alias="build-panel")
     add("--blank", metavar="PNG", type=Path, help="draw the flat blank")
     add("--folded", metavar="PNG", type=Path, help="draw the folded panel")
-    add = command(_export, "family", *design, "--out", "--dxf", "--force", alias="export-dxf")
-    add("--mark", help="text for the REPERE layer")
+    command(_export, "family", *design, "--out", "--dxf", "--mark", "--force", alias="export-dxf")
     add = command(_nest, "--gap", "--trim", "--force", alias="nest-panels")
     add("family", nargs="?", help="or give --part")
     for option in design:
         add(option, **_OPTIONS[option])
     add("--part", metavar="WxH", help="a plain rectangle, in place of a family")
     add("--sheet", metavar="WxH", help="default: the material's first")
-    add("--quantity", "-n", type=int, help="default: one sheet's worth")
+    add("--quantity", "-n", **_as_in("nest_panels", "quantity"))
     add("--picture", metavar="PNG", type=Path, help="draw the first sheet")
     add = command(_order, "--gap", "--trim", "--dxf", "--force", alias="quote-order export-order")
     add("file", type=Path, help="a CSV with a row for each kind of panel")
@@ -82,10 +82,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--folds", type=int, default=2, help="from 1 to 3 (default: 2)")
     add("--leg", type=float, default=100, help="outside length of each leg (default: 100)")
     add = command(_calibrate, *fold, alias="calibrate-deduction")
-    add("--folds", type=int, required=True, help="number of right-angle folds")
-    add("--leg", type=float, required=True, help="intended outside length of each leg")
-    add("--measured", type=float, required=True, help="sum of the outside legs, once folded")
-    add("--current", type=float, help="deduction it was cut with (default: the profile's)")
+    add("--folds", **_as_in("calibrate_deduction", "folds"))
+    add("--leg", **_as_in("calibrate_deduction", "legMm"))
+    add("--measured", **_as_in("calibrate_deduction", "measuredMm"))
+    add("--current", **_as_in("calibrate_deduction", "currentDeductionMm"))
     add("--save", action="store_true", help="store the result in the profile")
     add = command(_verify, "--material", "--force")
     add("run_file", metavar="RUN", nargs="?", type=Path, help="default: the run that came with it")
@@ -94,17 +94,32 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _as_in(tool: str, argument: str) -> dict[str, Any]:
+    """The option that stands for a tool's argument."""
+    schema = next(each.input_schema for each in TOOLS if each.bare_name == tool)
+    given = schema["properties"][argument]
+    default = f" The default is {given['default']}." if "default" in given else ""
+    return {
+        "type": {"integer": int, "number": float, "string": str}[given["type"]],
+        "required": argument in schema.get("required", ()),
+        "default": given.get("default"),
+        "choices": given.get("enum"),
+        "help": given.get("description", "") + default,
+    }
+
+
 _OPTIONS: dict[str, dict[str, Any]] = {
     "family": {"help": "such as pyramid"},
     "params": {"nargs": "*", "type": _setting, "metavar": "NAME=VALUE", "help": "see `describe`"},
-    "--thickness": {"type": float, "default": 4, "metavar": "MM", "help": "3, 4 (default) or 6"},
-    "--preset": {"help": "parameters to start from"},
-    "--material": {"help": "default: the profile's first"},
-    "--cutter": {"type": int, "metavar": "DEG", "help": "default: the narrowest that serves"},
-    "--gap": {"type": float, "metavar": "MM", "help": "between parts"},
-    "--trim": {"type": float, "metavar": "MM", "help": "along each edge of a sheet"},
+    "--thickness": _as_in("build_panel", "thicknessMm"),
+    "--preset": _as_in("build_panel", "preset") | {"help": "see `describe`"},
+    "--material": _as_in("build_panel", "material"),
+    "--cutter": _as_in("calibrate_deduction", "cutterDeg"),
+    "--gap": _as_in("nest_panels", "gapMm"),
+    "--trim": _as_in("nest_panels", "trimMm"),
+    "--mark": _as_in("export_dxf", "mark"),
     "--out": {"type": Path, "required": True, "metavar": "DXF", "help": "the file to write"},
-    "--dxf": {"type": str.upper, "choices": ["R12", "R2000"], "default": "R12"},
+    "--dxf": _as_in("export_dxf", "version") | {"type": str.upper},
     "--force": {"action": "store_true", "help": "replace files that exist"},
     "--profile": {"type": Path, "metavar": "TOML", "help": "instead of the user's panel.toml"},
     "--json": {"action": "store_true", "help": "print JSON"},
@@ -242,22 +257,9 @@ def _order(args: argparse.Namespace) -> Outcome:
         progress=_show_progress if sys.stderr.isatty() else None,
     )
     report = quote.to_json(placements=args.json)
-    lines = _table(
-        [
-            ("mark", "panel", "quantity", "each", "price"),
-            *(
-                (
-                    li["mark"],
-                    li["description"],
-                    li["quantity"],
-                    f"{li['unit_price']:.2f}",
-                    f"{li['price']:.2f}",
-                )
-                for li in quote.lines
-            ),
-        ]
-    )
-    lines.append("")
+    cells = ("{mark}", "{description}", "{quantity}", "{unit_price:.2f}", "{price:.2f}")
+    rows = ([cell.format_map(line) for cell in cells] for line in quote.lines)
+    lines = [*_table([("mark", "panel", "quantity", "each", "price"), *rows]), ""]
     for buy in report["purchases"]:
         size = "{:g} x {:g}".format(*buy["sheet_mm"])
         stock = "{material} {thickness_mm} mm, grooved {groove_depth_mm:g} deep".format(**buy)

@@ -10,7 +10,12 @@ from shopwright.runtime.lazy import lazy_members
 if TYPE_CHECKING:
     from shopwright.engines.panel.build import Panel
     from shopwright.engines.panel.calibrate import Calibration
-    from shopwright.engines.panel.diagnostics import Diagnostic, NotExportable, PanelError
+    from shopwright.engines.panel.diagnostics import (
+        Diagnostic,
+        NotExportable,
+        OrderDiagnostic,
+        PanelError,
+    )
     from shopwright.engines.panel.nesting import Nest, Placement
     from shopwright.engines.panel.order import OrderLine, Sheet
     from shopwright.engines.panel.order_csv import parse_order
@@ -48,6 +53,7 @@ __all__ = [
     "Material",
     "Nest",
     "NotExportable",
+    "OrderDiagnostic",
     "OrderLine",
     "Panel",
     "PanelError",
@@ -83,7 +89,7 @@ __all__ = [
 _HOMES = {
     "shopwright.engines.panel.build": "Panel",
     "shopwright.engines.panel.calibrate": "Calibration",
-    "shopwright.engines.panel.diagnostics": "Diagnostic NotExportable PanelError",
+    "shopwright.engines.panel.diagnostics": "Diagnostic NotExportable OrderDiagnostic PanelError",
     "shopwright.engines.panel.nesting": "Nest Placement",
     "shopwright.engines.panel.order": "OrderLine Sheet",
     "shopwright.engines.panel.order_csv": "parse_order",

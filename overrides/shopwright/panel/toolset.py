@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import attrs
 from anyio import from_thread
 from anyio.to_thread import run_sync
 
@@ -226,7 +227,7 @@ def _quote(
 
 
 def _summary(quote: panel.Quote) -> dict[str, Any]:
-    found = [entry | {"marks": entry["marks"][:_MARKS_TOLD]} for entry in quote.diagnostics()]
+    found = [attrs.asdict(each) | {"marks": each.marks[:_MARKS_TOLD]} for each in quote.diagnostics]
     return quote.totals | {"diagnostics": found}
 
 
@@ -243,7 +244,7 @@ async def quote_order(
     def work() -> models.OrderQuote:
         quote = _quote(call, lines, csv, csv_path, sheets)
         end = offset + _LINES_A_PAGE if call.paged else len(quote.lines)
-        listed = {"purchases": quote.purchases(), "lines": quote.lines[offset:end]}
+        listed = {"purchases": quote.purchases, "lines": quote.lines[offset:end]}
         result = models.OrderQuote.from_json(_summary(quote) | listed)
         if end < len(quote.lines):
             result.next_offset = end

@@ -51,7 +51,7 @@ def test_a_quote_worked_by_hand():
         "currency": "CHF",
     }
     assert order.lines[0]["unit_price"] == 130
-    assert not order.diagnostics()
+    assert not order.diagnostics
 
 
 def test_the_csv_adds_up_and_holds_no_formula():
@@ -92,12 +92,12 @@ def test_different_panels_that_could_be_mixed_up_are_named(marks, second_width, 
         OrderLine("flat", mark=marks[0]),
         OrderLine("flat", {"widthMm": second_width}, mark=marks[1]),
     ]
-    assert [found["code"] for found in quote(lines, SHOP).diagnostics()] == ["MARKS_ALIKE"] * warns
+    assert [found.code for found in quote(lines, SHOP).diagnostics] == ["MARKS_ALIKE"] * warns
 
 
 def test_an_order_tells_how_deep_to_groove_each_stock():
     lines = [OrderLine("cassette", thickness_mm=thickness) for thickness in (3, 6)]
-    bought = quote(lines, parse_profile("machine.core_left_mm = 0.4")).purchases()
+    bought = quote(lines, parse_profile("machine.core_left_mm = 0.4")).purchases
     assert [buy["groove_depth_mm"] for buy in bought] == [2.1, 5.1]
 
 

@@ -142,7 +142,11 @@ TOOLS = [
         {
             "type": "object",
             "properties": {
-                "folds": {"type": "integer", "minimum": 1, "description": "k"},
+                "folds": {
+                    "type": "integer",
+                    "minimum": 1,
+                    "description": "k, the number of folds.",
+                },
                 "legMm": {
                     "type": "number",
                     "description": "L, the intended outside length of each leg.",

@@ -184,7 +184,7 @@ class Workflows:
         Effect: read.
 
         Args:
-            folds: k
+            folds: k, the number of folds.
             leg_mm: L, the intended outside length of each leg.
             measured_mm: The sum of all legs' outside lengths after folding.
             current_deduction_mm: r0, which the coupon was cut with. The default is the
@@ -452,7 +452,7 @@ class AsyncWorkflows:
         Effect: read.
 
         Args:
-            folds: k
+            folds: k, the number of folds.
             leg_mm: L, the intended outside length of each leg.
             measured_mm: The sum of all legs' outside lengths after folding.
             current_deduction_mm: r0, which the coupon was cut with. The default is the

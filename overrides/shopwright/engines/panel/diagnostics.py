@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from numbers import Real
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import attrs
 
@@ -56,11 +56,18 @@ class Diagnostic:
     message: str
 
 
+@attrs.frozen
+class OrderDiagnostic(Diagnostic):
+    """One kind of finding in an order: its first message, and the marks of the lines with it."""
+
+    marks: list[str]
+
+
 def finding(code: str, message: str) -> Diagnostic:
     return Diagnostic(code, *_KINDS[code], message)
 
 
-def as_json(diagnostics: Iterable[Diagnostic]) -> list[dict[str, str]]:
+def as_json(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:
     return [attrs.asdict(diagnostic) for diagnostic in diagnostics]
 
 

@@ -6,7 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice, zip_longest
+from itertools import islice
 
 from .catalogue import FAMILIES
 from .diagnostics import MAX_PARTS, PanelError, whole_number
@@ -15,6 +15,7 @@ from .parameters import Family
 from .profile import DEFAULT_THICKNESS_MM, THICKNESSES_MM
 
 _HEADER_WITHIN_ROWS = 50
+_MOST_COLUMNS = 16_384  # all that a spreadsheet has, and it may save the empty ones
 _NOTHING = ("", "-", "\u2013", "n/a")
 _NOTE_COLUMNS = ("note", "comment", "remark", "description")
 _SIZES = ("widthMm", "heightMm", "sideMm", "legAMm", "legBMm", "depthMm")
@@ -55,7 +56,7 @@ def parse_order(text: str) -> list[OrderLine]:
             try:
                 line = _line(titles, columns, cells, where) if cells != titles else None
                 if line:
-                    _refuse_merged_cells(line, dict(zip_longest(columns, cells)), above)
+                    _refuse_merged_cells(line, dict(zip(columns, cells, strict=False)), above)
             except PanelError as error:
                 raise PanelError(f"{where}: {error}") from None
             if line:
@@ -76,7 +77,9 @@ def _rows_from_header(text: str) -> Iterator[tuple[int, list[str]]]:
         reader = csv.reader(
             io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
         )
-        rows = enumerate(([cell.strip() for cell in row] for row in reader), start=1)
+        rows = (
+            (n, [cell.strip() for cell in row]) for n, row in enumerate(reader, start=1) if any(row)
+        )
         for number, cells in islice(rows, _HEADER_WITHIN_ROWS):
             known = [_COLUMNS[_key(cell)] for cell in cells if _key(cell) in _COLUMNS]
             if "family" in known and len(known) > 1:
@@ -90,11 +93,13 @@ def _rows_from_header(text: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _name_columns(titles: Sequence[str]) -> list[str | None]:
+    if len(titles) > _MOST_COLUMNS:
+        raise PanelError(f"An order may have {_MOST_COLUMNS:,} columns at most")
     columns = [_COLUMNS.get(_key(title)) for title in titles]
     for column in filter(None, columns):
         if columns.count(column) > 1:
             same = [title for title, other in zip(titles, columns, strict=True) if other == column]
-            raise PanelError(f"The columns {' and '.join(same)} both give {column}: keep one")
+            raise PanelError(f"The columns {' and '.join(same[:2])} both give {column}: keep one")
     return columns
 
 

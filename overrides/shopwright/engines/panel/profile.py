@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import tomllib
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 import attrs
 import msgspec
@@ -18,6 +18,7 @@ DEDUCTION_RANGE_MM = (-1.0, 4.0)
 MOST_SHEET_SIZES = 12
 SKIN_MM = 0.5
 
+_T = TypeVar("_T")
 Size = tuple[float, float]
 Grain = Literal["none", "height", "width"]
 _Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
@@ -150,11 +151,24 @@ def parse_profile(text: str) -> Profile:
     """Keys that are left out keep their defaults. Raises `PanelError`, naming the bad key."""
     try:
         given = tomllib.loads(text)
-        profile = msgspec.convert(given, Profile, str_keys=True)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise PanelError(str(error).replace("`$.", "`")) from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise PanelError(str(error)) from None
+    materials = given.get("materials")
+    for name, table in materials.items() if isinstance(materials, dict) else ():
+        for key, spelt in (("core", str.upper), ("grain", str.lower)):
+            if isinstance(table, dict) and isinstance(table.get(key), str):
+                table[key] = spelt(table[key])
+        _convert(table, Material, f"In materials.{name}: ")  # msgspec would not say which
+    profile = _convert(given, Profile)
     _refuse_unknown_keys(given, msgspec.to_builtins(profile, str_keys=True), "")
     return profile
+
+
+def _convert(table: object, kind: type[_T], where: str = "") -> _T:
+    try:
+        return msgspec.convert(table, kind, str_keys=True)
+    except msgspec.ValidationError as error:
+        raise PanelError(where + str(error).replace("`$.", "`")) from None
 
 
 def _refuse_unknown_keys(given: dict[str, Any], known: dict[str, Any], prefix: str) -> None:

@@ -15,7 +15,7 @@ from typing import Any
 import attrs
 
 from .build import Panel
-from .diagnostics import as_json, finding
+from .diagnostics import OrderDiagnostic, as_json, finding
 from .dxf import ascii_mark
 from .nesting import price_findings, waste_percent
 from .order import (
@@ -104,6 +104,7 @@ class Quote:
             "currency": self.profile.currency,
         }
 
+    @cached_property
     def purchases(self) -> list[dict[str, Any]]:
         counts: Counter[tuple[str, int, Size, float]] = Counter(
             (*sheet.stock, sheet.size, sheet.price) for sheet in self.sheets
@@ -121,9 +122,9 @@ class Quote:
             for (material, thickness, size, price), count in counts.items()
         ]
 
-    def diagnostics(self) -> list[dict[str, Any]]:
-        """Each kind of finding once, with its first message and the marks that have it."""
-        found: dict[str, dict[str, Any]] = {}
+    @cached_property
+    def diagnostics(self) -> list[OrderDiagnostic]:
+        found: dict[str, OrderDiagnostic] = {}
         marked: dict[str, Panel] = {}
         for item in self.items:
             panel, written = item.panel, ascii_mark(item.mark)
@@ -134,13 +135,13 @@ class Quote:
                 findings.append(finding("MARKS_ALIKE", message))
             for each in findings:
                 if each.code not in found:
-                    found[each.code] = {**as_json([each])[0], "marks": []}
-                found[each.code]["marks"].append(item.mark)
+                    found[each.code] = OrderDiagnostic(**attrs.asdict(each), marks=[])
+                found[each.code].marks.append(item.mark)
         return list(found.values())
 
     def to_json(self, placements: bool = True) -> dict[str, Any]:
-        result = self.totals | {"purchases": self.purchases(), "diagnostics": self.diagnostics()}
-        result["lines"] = self.lines
+        result = self.totals | {"purchases": self.purchases}
+        result |= {"diagnostics": as_json(self.diagnostics), "lines": self.lines}
         if placements:
             result["layouts"] = [
                 {
@@ -155,7 +156,7 @@ class Quote:
     def to_csv(self) -> str:
         """A row for each line, each size of sheet to buy, and the total."""
         rows = [{"row": "panel", **line} for line in self.lines]
-        for purchase in self.purchases():
+        for purchase in self.purchases:
             rows.append(
                 {"row": "sheet", "description": size_name(purchase["sheet_mm"]), **purchase}
             )
