@@ -5,16 +5,20 @@ from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from os import environ
 
 import attrs
+import httpx2
 import psutil
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
+from mcp.client.streamable_http import streamable_http_client
 
-from shopwright.config import home
+from shopwright.config import home, load_config
+from shopwright.server.http.tokens import stored_token
 from shopwright.sim import lumit, serve
 from shopwright.sim.lightburn import LightBurnSimulator
 from shopwright.sim.moonraker import MoonrakerSimulator
 from tests.assistant import write_config
 from tests.faults.proxy import FaultyProxy
+from tests.server.http_shop import serve_command
 from tests.ugs.workshop import POLL_S, quick
 
 SECRETS = {"laser": "laser-5f1c09e2", "printer": "printer-b7d3a441", "router": "router-90ce62d8"}
@@ -62,7 +66,7 @@ def faulty_shop(folder, seed=0, timeout_s=10):
         machines["router"] |= {"url": with_password, "status_poll_s": POLL_S}
         project = lumit.write_sample(folder / "titles.lum")
         machines["lumit"] = {"kind": "lumit", "project": project, "command": [*lumit.COMMAND]}
-        write_config(folder, machines)
+        write_config(folder, machines, http={"messages_per_minute": 100_000})
         yield Rig(folder, simulators, proxies)
 
 
@@ -85,3 +89,18 @@ async def server_process(person=None, **limits):
         async with Client(stdio_client(start, errors), elicitation_callback=person) as client:
             [process] = set(psutil.Process().children()) - set(before)
             yield Served(client, process)
+
+
+@asynccontextmanager
+async def http_server_process(person=None):
+    """As `server_process`, over HTTP."""
+    before, output = psutil.Process().children(), []
+    with serve_command(output=output) as url:
+        [process] = set(psutil.Process().children()) - set(before)
+        headers = {"Authorization": f"Bearer {stored_token(load_config().secrets)}"}
+        async with (
+            httpx2.AsyncClient(headers=headers, trust_env=False, timeout=None) as http,
+            Client(streamable_http_client(url, http_client=http), elicitation_callback=person) as c,
+        ):
+            yield Served(c, process)
+    (home() / "stderr.txt").write_text("".join(output), encoding="utf-8")

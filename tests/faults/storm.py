@@ -22,7 +22,7 @@ _NO_CAUSE = re.compile(
     r"Traceback|could not finish|\b(Type|Key|Index|Attribute|Value)Error|ExceptionGroup|<html"
     r'|"error": "(could not convert|Unknown format code|invalid literal|[a-z ]+ to unpack)'
 )
-_SAMPLES, _LEAD = 10, 0.1
+_SAMPLES, _LEAD = 100, 0.1
 
 
 @attrs.define
@@ -53,7 +53,8 @@ class Storm:
     def __init__(self, rig, calls, seed):
         self.rig, self.calls, self.seed, self.found = rig, calls, seed, Findings()
         self.numbers, self.actions, self.arrivals = count(1), [], defaultdict(list)
-        self.willing, self.approved, self.comps, self.notes = {}, set(), set(), set()
+        self.willing, self.approved, self.notes = {}, set(), set()
+        self.last_failed_edit = 0
 
     async def person(self, context, params):
         lane = params.message.partition(":")[0]
@@ -75,11 +76,23 @@ class Storm:
             step = make_step(self.rig, chance, number)
             self.willing[name] = number, chance.random() < 0.7
             self._upset(name, chance, server)
-            result = await server(step.tool, **step.arguments)
+            result = await self._call(server, name, step, chance)
             self._judge(number, step, result)
-            self._collect(name, step.mark if step.acts and not result["ok"] else "")
-            if self.found.outcomes.total() % (self.calls // _SAMPLES) == 0:
+            if step.acts == "cuts.update" and not result["ok"]:
+                self.last_failed_edit = number
+            self._collect(name)
+            if self.found.outcomes.total() % max(self.calls // _SAMPLES, 20) == 0:
                 self.found.samples.append(usage(server.process))
+
+    async def _call(self, server, name, step, chance):
+        """Now and then the caller gives up in mid-call, where its person would have approved."""
+        number, approves = self.willing[name]
+        patience_s = chance.uniform(0, 0.05) if chance.random() < 0.05 else None
+        with anyio.move_on_after(patience_s if approves and name != "local" else None):
+            return await server(step.tool, **step.arguments)
+        self.found.injected["caller gave up"] += 1
+        self.approved.add(number)
+        return {"ok": False}
 
     def _upset(self, name, chance, server):
         """The faults that no proxy can make."""
@@ -102,14 +115,16 @@ class Storm:
         if content != CUBE:
             self.found.faults["no file is damaged"].append(path)
 
-    def _collect(self, name, failed=""):
+    def _collect(self, name):
         requests = getattr(self.rig.simulators.get(name), "requests", [])
         while requests:
             call = requests.pop(0)
             let_in = name != "laser" or call.request.scope.get("let_in")
             arguments = repr(call.arguments)
-            # A failed edit is put back, by writing the name that an earlier step gave.
-            puts_back = call.operation_id == "cuts.update" and failed not in arguments
+            # A failed edit is put back, however late, by writing the name that an earlier one gave.
+            marks = map(int, re.findall(r"mark(\d+)x", arguments))
+            is_earlier = any(mark < self.last_failed_edit for mark in marks)
+            puts_back = call.operation_id == "cuts.update" and is_earlier
             if call.operation.definition["x-effect"] != "read" and let_in and not puts_back:
                 self.arrivals[call.operation_id].append(arguments)
 
@@ -176,7 +191,7 @@ def _note_who_is_let_in(simulator):
     simulator.authenticate = noting
 
 
-async def run_storm(folder, calls, seed, rate):
+async def run_storm(folder, calls, seed, rate, serving=server_process):
     (folder / "cube.gcode").write_bytes(CUBE)
     with faulty_shop(folder, seed, timeout_s=0.5) as rig:
         storm, started = Storm(rig, calls, seed), time.monotonic()
@@ -184,7 +199,7 @@ async def run_storm(folder, calls, seed, rate):
         rig.simulators["printer"].klipper.print_seconds = 0.2
         for proxy in rig.proxies.values():
             proxy.rate = rate
-        async with server_process(storm.person) as server, anyio.create_task_group() as lanes:
+        async with serving(storm.person) as server, anyio.create_task_group() as lanes:
             for make_step, share in SHARES.items():
                 lanes.start_soon(storm.lane, server, make_step, round(calls * share))
         storm.conclude()

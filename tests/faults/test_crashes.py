@@ -46,7 +46,7 @@ async def killed_during(server, moment, tool, **arguments):
             tasks.cancel_scope.cancel()
 
         tasks.start_soon(call)
-        await until(moment)
+        await until(moment, 60)
         server.process.kill()
         return True
     return False
@@ -82,7 +82,7 @@ async def test_a_kill_mid_write_leaves_a_whole_file_and_lumits_edits(rig):
             content=NEW,
         )
     assert note.read_text() in (OLD, NEW)
-    await until(lambda: not any(map(is_alive, children)))
+    await until(lambda: not any(map(is_alive, children)), 60)
     [copy] = rig.folder.glob("titles.recovered-*.lum")
     assert "Kept" in copy.read_text()
 

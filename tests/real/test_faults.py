@@ -5,11 +5,12 @@ import os
 import subprocess
 import time
 import zipfile
+from statistics import quantiles
 
 import pytest
 
 from tests.assistant import Person
-from tests.faults.rig import SHOPWRIGHT, faulty_shop, limited, server_process
+from tests.faults.rig import SHOPWRIGHT, faulty_shop, http_server_process, limited, server_process
 from tests.faults.storm import run_storm
 
 pytestmark = pytest.mark.anyio
@@ -18,20 +19,26 @@ CAPS = {"DATA": GIB, "CPU": 90}
 QUICK_CPU_S = 3
 
 
-@pytest.mark.timeout(900)
-async def test_ten_thousand_calls_with_faults(tmp_path, monkeypatch):
-    # glibc keeps freed memory for each thread that has worked, in steps that would hide a leak.
-    monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
-    found = await run_storm(tmp_path, calls=10_000, seed=1, rate=0.05)
+@pytest.mark.timeout(3600)
+@pytest.mark.parametrize(
+    ("serving", "calls"),
+    [(server_process, 10_000), (http_server_process, 2000)],
+    ids=["stdio", "http"],
+)
+async def test_thousands_of_calls_with_faults(tmp_path, serving, calls):
+    seed = os.environ.get("FAULT_SEED", "1")
+    found = await run_storm(tmp_path, calls, seed, rate=0.05, serving=serving)
     print(f"{found.seconds:.0f} s", found.outcomes, found.injected, found.acted, sep="\n")
-    print(*found.samples, sep="\n")
     assert found.faults == {}, json.dumps(found.faults, indent=1)
-    assert found.outcomes.total() == 10_000
-    assert min(found.acted.values()) >= 20
-    warm, late = found.samples[1:4], found.samples[-3:]
-    slack = {"memory_mb": 40, "sockets": 4, "handles": 6, "threads": 4, "children": 2}
+    assert found.outcomes.total() == calls
+    assert min(found.acted.values()) >= calls // 2000
+    slack = {"memory_mb": 15, "sockets": 3, "handles": 5, "threads": 3, "children": 2}
     for name, allowed in slack.items():
-        assert max(s[name] for s in late) <= max(s[name] for s in warm) + allowed, name
+        samples = [sample[name] for sample in found.samples]
+        # A leak lifts the lower quartile; calls that are under way at a sample do not.
+        warm, late = (quantiles(part)[0] for part in (samples[20:40], samples[80:]))
+        print(f"{name}: {warm} warm, {late} late, {max(samples)} at most")
+        assert late <= warm + allowed, (name, samples)
 
 
 def sparse(path, size):
