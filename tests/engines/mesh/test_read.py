@@ -1,4 +1,6 @@
 import random
+import sys
+import tracemalloc
 import zipfile
 from contextlib import suppress
 
@@ -11,6 +13,7 @@ from tests.engines.mesh.shapes import (
     ascii_stl,
     binary_stl,
     box,
+    bridge,
     mesh_xml,
     model_xml,
     simple_3mf,
@@ -71,7 +74,7 @@ def test_a_bad_file_is_an_error_with_its_cause(tmp_path, name, content, cause):
 def test_a_concave_face_keeps_its_area(tmp_path):
     corners = [(3, 1), (1, 1), (1, 3), (0, 3), (0, 0), (3, 0)]
     text = "".join(f"v {x} {y} 0\n" for x, y in corners) + "f 1 2 3 4 5 6"
-    triangles = read(saved(tmp_path, "l.obj", text.encode())).triangles
+    triangles = read(saved(tmp_path, "l.obj", text.encode())).triangles[:]
     areas = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])[:, 2] / 2
     assert (areas.sum(), areas.min() > 0) == (5, True)
 
@@ -145,3 +148,38 @@ def test_a_damaged_file_gives_a_measurement_or_our_own_error(tmp_path, name):
             measure(read(saved(tmp_path, name, content)))
             measured += 1
     assert 0 < measured < 60
+
+
+def test_text_files_are_read_the_same_in_small_blocks(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys.modules[read.__module__], "_BLOCK", 300)
+    for name in FILES:
+        assert measure(read(saved(tmp_path, name, FILES[name]))).volume_mm3 == pytest.approx(6000)
+    with pytest.raises(MeshError, match="Line 2 is longer"):
+        read(saved(tmp_path, "a.obj", b"\n" + b"v " * 200))
+
+
+def test_a_file_that_is_saved_again_while_it_is_measured_is_an_error(tmp_path):
+    model = read(saved(tmp_path, "a.stl", binary_stl(BOX)))
+    saved(tmp_path, "a.stl", binary_stl(BOX[:6]))
+    with pytest.raises(MeshError, match="changed"):
+        measure(model)
+
+
+def test_a_model_larger_than_its_buffers_is_measured_right_in_less_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("shopwright.engines.mesh.edges._KEYS_AT_ONCE", 50_000)
+    monkeypatch.setattr("shopwright.engines.mesh.rows._IN_MEMORY_BYTES", 100_000)
+    posts = [box((1, 1, 1), (x, y, 0)) for x in range(100, 700, 2) for y in range(0, 200, 2)]
+    triangles = np.concatenate([*posts, bridge(40)])
+    triangles[24] = triangles[24, ::-1].copy()
+    triangles = np.random.default_rng(0).permutation(triangles[1:])
+    path = saved(tmp_path, "a.stl", binary_stl(triangles))
+    measure(read(saved(tmp_path, "b.stl", binary_stl(bridge(40)))))  # loads the libraries
+    tracemalloc.start()
+    try:
+        found = measure(read(path))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert (found.open_edges, found.flipped_edges) == (3, 3)
+    assert found.span.length_mm == pytest.approx(40)
+    assert peak < path.stat().st_size / 2

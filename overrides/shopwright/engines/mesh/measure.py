@@ -1,19 +1,19 @@
-"""Size, volume, watertightness and overhangs, in one pass over the triangles."""
+"""Size, volume, watertightness and overhangs."""
 
 import math
 
 import attrs
 import numpy as np
 
-from .model import MAX_COORDINATE_MM, Array, MeshError, Model, normals
+from .edges import Edges
+from .model import MAX_COORDINATE_MM, MeshError, Model, normals
+from .rows import BATCH, Array, Spool, in_parts
 from .spans import LAYER_MM, Span, longest_span
 
 OVERHANG_DEGREES = 45
 _OVERHANG = math.sin(math.radians(OVERHANG_DEGREES + 0.1))  # a chamfer of just 45° is none
 _CEILING = math.cos(math.radians(10))
-_STEPS_PER_MM = 1e5  # corners that round to one step are the same vertex
-_ODD = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93], np.uint64)
-_NEXT = [1, 2, 0]
+_MOST_CEILING_TRIANGLES = 1_000_000  # the search holds them all in memory
 
 Point = tuple[float, ...]
 
@@ -51,42 +51,17 @@ class Measurement:
         return not self.open_edges
 
 
-def _edge_keys(batch: Array) -> Array:
-    """A 63-bit hash of each edge, with its direction in the lowest bit.
-
-    Sorting these pairs the edges up several times faster than merging the vertices would.
-    """
-    steps = np.rint(batch * _STEPS_PER_MM).astype(np.int64).view(np.uint64)
-    here = steps[0] * _ODD[0] + steps[1] * _ODD[1] + steps[2] * _ODD[2]
-    for factor in _ODD[:2]:
-        here ^= here >> np.uint64(32)
-        here *= factor
-    there = here[_NEXT]
-    keys: Array = (here + there) & ~np.uint64(1) | (here < there)
-    collapsed = (here == there).any(axis=0)
-    return (keys[:, ~collapsed] if collapsed.any() else keys).ravel()
-
-
-def _faulty_edges(keys: Array) -> tuple[int, int]:
-    """How many are open, and how many flipped."""
-    keys.sort()
-    if len(keys) % 2 == 0 and ((keys[::2] ^ keys[1::2]) == 1).all():
-        return 0, 0
-    starts = np.flatnonzero(np.concatenate(([True], (keys[1:] ^ keys[:-1]) > 1)))
-    faces = np.diff(starts, append=len(keys))
-    forward = np.add.reduceat((keys & np.uint64(1)).view(np.int64), starts)
-    is_open = faces % 2 == 1
-    return int(is_open.sum()), int((~is_open & (2 * forward != faces)).sum())
+def _pairs(first: Array, second: Array) -> Array:
+    return np.stack((first, second), axis=1, dtype=np.float32)
 
 
 def measure(model: Model) -> Measurement:
-    """Raises MeshError if a coordinate is not a finite number."""
+    """Raises MeshError if a coordinate is not a finite number, and OSError if the disk is full."""
     count = len(model.triangles)
-    area, down, bottom, top = np.empty((4, count), np.float32)
-    keys, filled = np.empty(3 * count, np.uint64), 0
+    edges, slopes, heights = Edges(count), Spool(np.float32, 2), Spool(np.float32, 2)
     low, high, volume = np.full(3, np.inf), np.full(3, -np.inf), 0.0
-    origin = model.triangles[0, 0, :, None]  # sums about a far origin would lose their digits
-    for part, batch in model.batches():
+    origin = model.triangles[:1][0, 0, :, None]  # sums about a far origin would lose their digits
+    for _, batch in model.batches():
         low = np.minimum(low, batch.min(axis=(1, 2)))
         high = np.maximum(high, batch.max(axis=(1, 2)))
         if not (np.abs([low, high]) < MAX_COORDINATE_MM).all():
@@ -96,29 +71,41 @@ def measure(model: Model) -> Measurement:
         normal = normals(batch)
         length = np.sqrt((normal * normal).sum(axis=0))
         volume += float((normal * (batch[:, 0] - origin)).sum()) / 6
-        area[part], down[part] = length / 2, -normal[2] / np.maximum(length, 1e-12)
-        bottom[part], top[part] = batch[2].min(axis=0), batch[2].max(axis=0)
-        edges = _edge_keys(batch)
-        keys[filled : filled + len(edges)] = edges
-        filled += len(edges)
-    open_edges, flipped_edges = _faulty_edges(keys[:filled])
-    del keys
-    if volume < 0:  # inside out, which slicers mend
-        down = -down
-    on_bed = top <= low[2] + LAYER_MM / 2
-    overhanging = (down > _OVERHANG) & ~on_bed
-    ceilings = np.flatnonzero((down > _CEILING) & ~on_bed)
-    span, unsearched = longest_span(model.triangles, ceilings, area, bottom, top)
-    steepest = float(down.max(initial=0, where=~on_bed & (area > 1e-6)))
+        slopes.add(_pairs(length / 2, -normal[2] / np.maximum(length, 1e-12)))
+        heights.add(_pairs(batch[2].min(axis=0), batch[2].max(axis=0)))
+        edges.add(batch)
+    open_edges, flipped_edges = edges.faulty()
+    del edges
+
+    # Only now is it known where the bed is, and which side is outside.
+    overhanging, is_ceiling = np.empty(count, bool), np.empty(count, bool)
+    total = contact = overhang = steepest = 0.0
+    for part, slope in in_parts(slopes, 4 * BATCH):
+        area, down = np.ascontiguousarray(slope.T)
+        if volume < 0:  # inside out, which slicers mend
+            down = -down
+        off_bed = heights[part][:, 1] > low[2] + LAYER_MM / 2
+        overhanging[part] = (down > _OVERHANG) & off_bed
+        is_ceiling[part] = (down > _CEILING) & off_bed
+        total += float(area.sum(dtype=np.float64))
+        contact += float(area[~off_bed & (down > _CEILING)].sum(dtype=np.float64))
+        overhang += float(area[overhanging[part]].sum(dtype=np.float64))
+        steepest = float(down.max(initial=steepest, where=off_bed & (area > 1e-6)))
+    span, unsearched = None, float(np.hypot(*(high - low)[:2]))
+    if np.count_nonzero(is_ceiling) <= _MOST_CEILING_TRIANGLES:
+        ceilings, bed = np.flatnonzero(is_ceiling), float(np.float32(low[2]))
+        span, unsearched = longest_span(
+            model.triangles, heights, ceilings, slopes[ceilings][:, 0], bed
+        )
     return Measurement(
         min_mm=tuple(low.tolist()),
         max_mm=tuple(high.tolist()),
-        area_mm2=float(area.sum(dtype=np.float64)),
+        area_mm2=total,
         volume_mm3=None if open_edges or flipped_edges else abs(volume),
         open_edges=open_edges,
         flipped_edges=flipped_edges,
-        bed_contact_mm2=float(area[on_bed & (down > _CEILING)].sum(dtype=np.float64)),
-        overhang_mm2=float(area[overhanging].sum(dtype=np.float64)),
+        bed_contact_mm2=contact,
+        overhang_mm2=overhang,
         steepest_overhang_degrees=math.degrees(math.asin(min(abs(steepest), 1))),
         span=span,
         unsearched_mm=unsearched,

@@ -1,18 +1,15 @@
 """A model as a list of triangles, and the limits on one."""
 
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Iterator
 
 import attrs
 import numpy as np
-from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[Any]
+from .rows import Array, Rows, Spool, in_parts
 
 MAX_BYTES = 2 << 30
 MAX_TRIANGLES = MAX_BYTES // 50  # what a binary STL of that size holds
 MAX_COORDINATE_MM = 1e9
-_BATCH = 8192  # a batch and what is made from it stay in the processor's cache
 
 
 class MeshError(ValueError):
@@ -30,8 +27,8 @@ def check_size(size_bytes: int = 0, triangles: int = 0) -> None:
 @attrs.frozen(eq=False)
 class Model:
     format: str
-    triangles: Array
-    """Millimetres, indexed by triangle, corner and axis."""
+    triangles: Array | Rows
+    """Millimetres, indexed by triangle, corner and axis. `triangles[:]` is all of them."""
     helper_parts: int = 0
     """Modifiers, negative parts and support shapes, which `triangles` leaves out."""
     plates: int = 1
@@ -40,10 +37,9 @@ class Model:
 
     def batches(self) -> Iterator[tuple[slice, Array]]:
         """Runs of triangles, each indexed by axis, corner and triangle."""
-        for begin in range(0, len(self.triangles), _BATCH):
-            part = slice(begin, begin + _BATCH)
+        for part, triangles in in_parts(self.triangles):
             with np.errstate(invalid="ignore"):
-                batch = np.ascontiguousarray(self.triangles[part].T, np.float64)
+                batch = np.ascontiguousarray(triangles.T, np.float64)
             yield part, batch
 
 
@@ -53,8 +49,18 @@ def normals(batch: Array) -> Array:
     return np.array([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
 
 
-def indexed(vertices: Array, faces: Array) -> Array:
-    """Raises MeshError if a face names a vertex that is not there."""
-    if faces.size and not (faces.min() >= 0 and faces.max() < len(vertices)):
-        raise MeshError("A face names a vertex that the model does not have.")
-    return vertices.reshape(-1, 3)[faces.reshape(-1, 3)]
+def indexed(vertices: Array, faces: Array | Rows) -> Iterator[Array]:
+    """Runs of triangles. Raises MeshError if a face names a vertex that is not there."""
+    for _, some in in_parts(faces):
+        if not (some.min() >= 0 and some.max() < len(vertices)):
+            raise MeshError("A face names a vertex that the model does not have.")
+        yield vertices[some]
+
+
+def gathered(runs: Iterable[Array]) -> Rows:
+    """Raises MeshError past the limit."""
+    triangles = Spool(np.float64, 3, 3)
+    for run in runs:
+        check_size(triangles=len(triangles) + len(run))
+        triangles.add(run)
+    return triangles

@@ -7,7 +7,8 @@ import math
 import numpy as np
 
 from .measure import OVERHANG_DEGREES, Measurement
-from .model import Array, Model, normals
+from .model import Model, normals
+from .rows import Array
 
 _SIDE, _MARGIN, _CAPTION = 420, 24, 46
 _SHADES = 100

@@ -4,16 +4,19 @@ import os
 import re
 from array import array
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from .model import Array, MeshError, Model, check_size, indexed
+from .model import MeshError, Model, check_size, gathered, indexed
+from .rows import BATCH, Array, Rows, Spool
 from .threemf import read_3mf
 
-_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+_FACET = np.dtype([("normal", "<f4", 3), ("row", "<f4", (3, 3)), ("attribute", "<u2")])
 _HEADER_BYTES = 84
 _BLOCK = 1 << 22
 _VERTEX = re.compile(r"vertex\s+(\S+[ \t]+\S+[ \t]+\S+)")
@@ -21,7 +24,10 @@ _NAME = re.compile(r"solid.*?(?=facet normal|$)", re.M)
 
 
 def read(path: str | os.PathLike[str]) -> Model:
-    """STL and OBJ name no unit, and are taken as millimetres. Raises MeshError."""
+    """STL and OBJ name no unit, and are taken as millimetres. Raises MeshError.
+
+    A binary STL is read as it is used, so the file has to stay as it is until then.
+    """
     path = Path(path)
     try:
         if not path.is_file():
@@ -33,7 +39,7 @@ def read(path: str | os.PathLike[str]) -> Model:
             model = read_3mf(path)
         elif path.suffix.lower() == ".obj":
             with _as_text(path) as text:
-                model = Model("obj", _obj(text))
+                model = Model("obj", gathered(_obj(text)))
         else:
             model = _stl(path, size)
         if not len(model.triangles):
@@ -49,6 +55,15 @@ def _as_text(path: Path) -> IO[str]:
     return path.open(encoding="utf-8-sig", errors="replace")
 
 
+@contextmanager
+def _unchanged(path: Path, then: os.stat_result) -> Iterator[IO[bytes]]:
+    with path.open("rb") as file:
+        now = os.fstat(file.fileno())
+        if (now.st_size, now.st_mtime_ns) != (then.st_size, then.st_mtime_ns):
+            raise MeshError(f"{path.name} changed while it was being read. Try again.")
+        yield file
+
+
 def _stl(path: Path, size: int) -> Model:
     with path.open("rb") as file:
         head = file.read(_HEADER_BYTES)
@@ -56,23 +71,30 @@ def _stl(path: Path, size: int) -> Model:
         held = (size - _HEADER_BYTES) // _FACET.itemsize
         # Binary files often begin with "solid" too. Text in the count's place reads as billions.
         if 0 < count <= held:
-            facets = np.fromfile(file, _FACET, count)
+            file.seek(count * _FACET.itemsize, os.SEEK_CUR)
             if count < held and file.read(_FACET.itemsize).strip(b"\0 \r\n\x1a"):
                 raise MeshError(f"Its header counts {count:,} triangles but it has {held:,}.")
-            return Model("binary_stl", facets["corners"])
+            opened = partial(_unchanged, path, os.fstat(file.fileno()))
+            return Model("binary_stl", Rows(opened, _FACET, count, _HEADER_BYTES))
     if count and head[83:] == b"\0" and not head.startswith(b"\xff\xfe"):
         raise MeshError(f"It is cut short: {held:,} of its {count:,} triangles are there.")
     with _as_text(path) as text:
-        return Model("ascii_stl", _ascii_stl(text))
+        return Model("ascii_stl", gathered(_ascii_stl(text)))
 
 
 def _blocks(text: IO[str]) -> Iterator[str]:
-    while block := text.read(_BLOCK):
-        yield (block + text.readline()).lower()
+    """Each ends with a line or, in a file of one long line, with a facet."""
+    rest = ""
+    while block := text.read(_BLOCK).lower():
+        block = rest + block
+        end = block.rfind("\n") + 1 or block.rfind("endfacet") + 1 or len(block)
+        yield block[:end]
+        rest = block[end:]
+    yield rest
 
 
-def _ascii_stl(text: IO[str]) -> Array:
-    parts, is_open = [np.empty(0)], False
+def _ascii_stl(text: IO[str]) -> Iterator[Array]:
+    corners, is_open, is_empty = np.empty((0, 3)), False, True
     for block in _blocks(text):
         block = _NAME.sub("solid ", block)  # a solid's name may hold any word
         if (last := block.rfind("vertex")) >= 0 or "solid" in block:
@@ -81,16 +103,18 @@ def _ascii_stl(text: IO[str]) -> Array:
         if len(points) != block.count("vertex"):
             raise MeshError("It is damaged or cut short: a vertex lacks a coordinate.")
         if points:
-            parts.append(np.loadtxt(points, ndmin=2).ravel())
-    numbers = np.concatenate(parts)
-    if (is_open and len(numbers)) or len(numbers) % 9:
+            corners, is_empty = np.concatenate((corners, np.loadtxt(points, ndmin=2))), False
+            whole, corners = np.split(corners, [len(corners) // 3 * 3])
+            yield whole.reshape(-1, 3, 3)
+    if (is_open and not is_empty) or len(corners):
         raise MeshError("It is cut short: a facet lacks corners, or `endsolid` is missing.")
-    return numbers.reshape(-1, 3, 3)
 
 
-def _obj(text: IO[str]) -> Array:
-    vertices, faces, pending = array("d"), array("q"), ""
-    for number, line in enumerate(text, 1):
+def _obj(text: IO[str]) -> Iterator[Array]:
+    vertices, faces, all_faces, pending = array("d"), array("q"), Spool(np.int64, 3), ""
+    for number, line in enumerate(iter(partial(text.readline, _BLOCK), ""), 1):
+        if len(pending) + len(line) >= _BLOCK:
+            raise MeshError(f"Line {number} is longer than {_BLOCK >> 20} MiB, the limit.")
         line = pending + line.partition("#")[0].rstrip()
         if line.endswith("\\"):
             pending = line[:-1] + " "
@@ -109,7 +133,11 @@ def _obj(text: IO[str]) -> Array:
             faces.extend(corners if len(corners) == 3 else _split(corners, vertices))
         except (ValueError, IndexError) as error:
             raise MeshError(f"line {number}: {error}.") from error
-    return indexed(np.frombuffer(vertices).reshape(-1, 3), np.frombuffer(faces, np.int64))
+        if len(faces) > BATCH:
+            all_faces.add(np.reshape(faces, (-1, 3)))
+            faces = array("q")
+    all_faces.add(np.reshape(faces, (-1, 3)))
+    return indexed(np.frombuffer(vertices).reshape(-1, 3), all_faces)
 
 
 def _split(corners: list[int], vertices: "array[float]") -> list[int]:

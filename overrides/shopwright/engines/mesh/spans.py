@@ -11,7 +11,7 @@ from typing import Literal
 import attrs
 import numpy as np
 
-from .model import Array
+from .rows import BATCH, Array, Rows, in_parts
 
 LAYER_MM = 0.2
 _BELOW_MM = 0.03
@@ -151,24 +151,33 @@ def _patch_span(ceiling: Array, area: Array, outline: Array, height: float) -> S
 
 
 def longest_span(
-    triangles: Array, ceilings: Array, area: Array, bottom: Array, top: Array
+    triangles: Array | Rows, heights: Rows, ceilings: Array, area: Array, bed: float
 ) -> tuple[Span | None, float]:
-    """The span, and the size of the largest ceiling that was left out for time, or 0."""
+    """The span, and the size of the largest ceiling that was left out for time, or 0.
+
+    `heights` has each triangle's bottom and top, and `area` each ceiling's.
+    """
     if not len(ceilings):
         return None, 0
-    bed = float(bottom.min())
-    ceilings = ceilings[np.argsort(bottom[ceilings], kind="stable")]
-    starts = np.flatnonzero(np.diff(np.rint((bottom[ceilings] - bed) / LAYER_MM), prepend=-1))
+    plans, bottom = triangles[ceilings][..., :2], heights[ceilings][:, 0]
+    order = np.argsort(bottom, kind="stable")
+    starts = np.flatnonzero(np.diff(np.rint((bottom[order] - bed) / LAYER_MM), prepend=-1))
     patches = [
         (diagonal, layer[members])
-        for layer in np.split(ceilings, starts[1:])
-        for diagonal, members in _patches(triangles[layer][..., :2].astype(np.float64))
+        for layer in np.split(order, starts[1:])
+        for diagonal, members in _patches(plans[layer].astype(np.float64))
     ]
 
     @lru_cache(maxsize=8)
-    def outline_at(cut: float) -> Array:
-        walls = triangles[np.flatnonzero((bottom <= cut) & (top > cut))]
-        return _outline(walls.astype(np.float32).astype(np.float64), cut)
+    def outline_at(cut: float) -> Array | None:
+        """None if it is too long to search."""
+        walls, count = [], 0
+        for part, ends in in_parts(heights, 8 * BATCH):
+            walls.append(part.start + np.flatnonzero((ends[:, 0] <= cut) & (ends[:, 1] > cut)))
+            if (count := count + len(walls[-1])) > _WORK // 10:
+                return None
+        crossing = triangles[np.concatenate(walls)]
+        return _outline(crossing.astype(np.float32).astype(np.float64), cut)
 
     longest, work = None, 0
     for diagonal, patch in sorted(patches, key=lambda each: -each[0]):
@@ -177,11 +186,10 @@ def longest_span(
             break
         height = float(bottom[patch].min())
         cut = float(np.float32(max(height - _BELOW_MM, bed + _BELOW_MM)))
-        work += len(outline := outline_at(cut)) + _WORK_PER_PATCH
-        if work > _WORK or len(outline) > _WORK // 10:
+        outline = outline_at(cut)
+        if outline is None or (work := work + len(outline) + _WORK_PER_PATCH) > _WORK:
             return longest, diagonal
-        ceiling = triangles[patch][..., :2].astype(np.float64)
-        found = _patch_span(ceiling, area[patch], outline, height)
+        found = _patch_span(plans[patch].astype(np.float64), area[patch], outline, height)
         if found and found.length_mm > to_beat:
             longest = found
     return longest, 0

@@ -14,7 +14,8 @@ from xml.parsers import expat
 import attrs
 import numpy as np
 
-from .model import Array, MeshError, Model, check_size, indexed
+from .model import MeshError, Model, check_size, gathered, indexed
+from .rows import Array
 
 _MM_PER_UNIT = {
     "micron": 0.001,
@@ -38,16 +39,18 @@ Attributes = dict[str, str]
 class _Object:
     is_printed: bool = True
     vertices: "array[float]" = attrs.field(factory=lambda: array("d"))
-    faces: "array[int]" = attrs.field(factory=lambda: array("q"))
+    faces: "array[int]" = attrs.field(factory=lambda: array("i"))
     components: list[tuple[Key, Array]] = attrs.field(factory=list)
     left_out: list[slice] = attrs.field(factory=list)
 
-    def triangles(self) -> Array:
-        faces = np.frombuffer(self.faces, np.int64).reshape(-1, 3)
-        kept = np.ones(len(faces), bool)
-        for part in self.left_out:
-            kept[part] = False
-        return indexed(np.frombuffer(self.vertices).reshape(-1, 3), faces[kept])
+    def triangles(self) -> Iterator[Array]:
+        faces = np.frombuffer(self.faces, np.intc).reshape(-1, 3)
+        if self.left_out:
+            kept = np.ones(len(faces), bool)
+            for part in self.left_out:
+                kept[part] = False
+            faces = faces[kept]
+        return indexed(np.frombuffer(self.vertices).reshape(-1, 3), faces)
 
 
 def _plain(name: str) -> str:
@@ -173,8 +176,8 @@ class _Package:
         self._helpers += len(item.left_out) + (not item.is_printed)
         if not item.is_printed:
             return
-        if item.faces:
-            moved = item.triangles() @ matrix[:3, :3] + matrix[3, :3]
+        for run in item.triangles() if item.faces else ():
+            moved = run @ matrix[:3, :3] + matrix[3, :3]
             yield moved[:, ::-1] if np.linalg.det(matrix) < 0 else moved  # a mirror turns faces
         for key, inner in item.components:
             yield from self._placed(self._objects[key], inner @ matrix)
@@ -193,11 +196,11 @@ class _Package:
         self._count(self._builds[root], 0)
         scale = np.diag([*[self._units.get(root, 1.0)] * 3, 1.0])
         with np.errstate(all="ignore"):
-            parts = [np.empty((0, 3, 3)), *self._placed(self._builds[root], scale)]
-        if len(parts) == 1 and any(name.endswith(".gcode") for name in self._entries):
+            triangles = gathered(self._placed(self._builds[root], scale))
+        if not triangles and any(name.endswith(".gcode") for name in self._entries):
             raise MeshError("It holds sliced G-code and no model. Inspect it as G-code.")
         is_prusas = _PRUSA_PARTS in self._entries
-        return Model("3mf", np.concatenate(parts), self._helpers, max(self._plates, 1), is_prusas)
+        return Model("3mf", triangles, self._helpers, max(self._plates, 1), is_prusas)
 
 
 def read_3mf(path: str | os.PathLike[str]) -> Model:
