@@ -14,6 +14,7 @@ BAD_FILES = {
     "print_time_within_limit": CUBE.replace(TIME + b"0m 20s", TIME + b"1d 2h 0m 0s"),
     "filament_within_limit": CUBE.replace(b"[cm3] = 0.03", b"[cm3] = 0.00, 350.0"),
     "nozzle_matches_profile": CUBE.replace(b"nozzle_diameter = 0.4", b"nozzle_diameter = 0.2"),
+    "gcode_runs": CUBE.replace(b"M104 S0", b"G1 E-80\nM104 S0"),
     "temperatures_within_limits": CUBE.replace(b"M109 S210", b"M109 S300"),
     "fits_build_volume": CUBE.replace(b"X120 Y120", b"X260 Y120"),
 }

@@ -1,8 +1,10 @@
-"""Our Klipper times against the change in the real host's `toolhead.print_time`."""
+"""Our Klipper times and extrusion limits against the real host's."""
 
 import os
+import random
 import re
 import time
+from collections import Counter
 from pathlib import Path
 
 import attrs
@@ -72,3 +74,38 @@ def test_a_random_print_takes_as_long_as_on_the_host(rig, seed):
     ours = inspect(program, setup).time_s
     print(f"seed {seed}: host {seconds:.1f} s, ours {ours:.1f} s, {ours / seconds - 1:+.2%}")
     assert ours == pytest.approx(seconds, rel=0.03)
+
+
+def random_extrusion(chance):
+    """A few lines whose last move is near one of the limits, on either side."""
+    size, near = 10 ** chance.uniform(-1.5, 1.5), chance.uniform(0.8, 1.2)
+    fed = max(size, 0.4) * 0.266 * near
+    moves = [
+        f"G1 X{100 + size:.4f} E{fed:.5f}",
+        f"G1 X{100 + size * 0.6:.4f} Z{50 + size * 0.8:.4f} E{fed:.5f}",
+        f"G1 Z{50 + size:.4f} E{50 * near:.4f}",
+        f"G1 Y{100 + size:.4f} E{-50 * near:.4f}",
+        f"G1 E{50 * near:.4f}",
+        f"G2 X{100 + (across := round(size * 0.32, 3)) * 2:.3f} I{across} E{fed:.5f}",
+        f"G3 I{size / 6.3:.4f} E{fed:.5f}",
+    ]
+    modes = f"{chance.choice(['M82', 'M83'])}\nM221 S{chance.choice([100, 100, 110])}\nG92 E0"
+    return f"M104 S200\nG1 X100 Y100 Z50 F6000\n{modes}\n{chance.choice(moves)}\n"
+
+
+def test_we_refuse_just_the_extrusions_that_the_host_refuses():
+    chance, verdicts = random.Random(1), Counter()
+    with running_rig(printer={"gcode_arcs": {}}) as rig:
+        setup = Setup.for_klipper(rig.status("configfile")["configfile"]["settings"])
+        rig.run("G28")
+        for _ in range(400):
+            script, limit = random_extrusion(chance), None
+            try:
+                rig.run(script)
+            except RuntimeError as error:
+                limit = re.search(r"max_extrude_\w+", str(error))[0]
+            ours = inspect(script.encode(), setup).finding("refused_line")
+            assert (ours and re.search(r"max_extrude_\w+", str(ours.details))[0]) == limit, script
+            verdicts[limit] += 1
+    print(verdicts)
+    assert len(verdicts) == 3

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from shopwright.engines.gcode import Box, KlipperSettings, Setup
+from shopwright.engines.gcode import Analyzer, Box, KlipperSettings, Setup, inspect
 from tests.engines.gcode.running import found, run
 
 KLIPPER = {"dialect": "klipper"}
@@ -163,3 +163,68 @@ def test_a_setup_is_read_from_printer_cfg():
 def test_a_start_macro_told_to_leave_the_nozzle_cool_is_doubted(target, expected):
     report = run(f"PRINT_START EXTRUDER={target} BED=60|G1 X9 E99|M104 S0", **KLIPPER)
     assert found(report).get("cold_extrusion") == expected
+
+
+# By default a 0.4 mm nozzle may lay 0.64 mm², which is 0.2661 mm of 1.75 mm filament for each mm.
+EXTRUDERS = {
+    "extruder": {"nozzle_diameter": 0.4, "filament_diameter": 1.75},
+    "extruder1": {"nozzle_diameter": 0.8, "filament_diameter": 1.75},
+}
+THICK, LONG = "max_extrude_cross_section", "max_extrude_only_distance"
+
+
+def extrusion_fault(text, settings=EXTRUDERS):
+    start = f"M109 S200|G28|G1 X50 Y50 Z1|M83|{text}|".replace("|", "\n")
+    finding = inspect(start.encode(), Setup.for_klipper(settings)).finding("refused_line")
+    return finding and finding.details[finding.lines[0]]
+
+
+@pytest.mark.parametrize(
+    ("text", "fault"),
+    [
+        ("G1 X60 E2.66", None),
+        ("G1 X60 E2.67", "0.642 mm², and max_extrude_cross_section is 0.64"),
+        ("M221 S110|G1 X60 E2.5", THICK),
+        ("G1 X50.01 E.106", None),
+        ("G1 X50.01 E.107", THICK),
+        ("G1 E50|G1 E-50|G1 Z9 E50|G1 X51 E-50|G1 Y260 E55", None),
+        ("G1 E50.1", "50.100 mm of filament, and max_extrude_only_distance is 50"),
+        ("G1 Z9 E51", LONG),
+        ("G1 X200 E-51", LONG),
+        ("M82|G92 E60|G1 E0", LONG),
+        ("G2 X70 I10 E8.3", None),
+        ("G2 X70 I10 E8.4", THICK),
+        ("G2 X51 I.5 E.3", THICK),  # too short to divide, so it runs along its chord
+        ("T1|G1 X60 E10", None),
+        ("T1|G1 X60 E11", "is 2.56"),
+        ("T2|G1 X60 E10", "is 0.64"),
+        ("PARK|G1 X51 E9", None),
+        ("PARK|G1 X50 E60", None),
+        ("PARK|G1 X51|G1 X52 E9", THICK),
+        ("PARK|G1 X51 E-60", LONG),
+        ("M82|G1 E60", None),
+        ("M82|G92 E60|PRINT_END|G1 E0", None),
+        ("M82|G92 E60|T1|G1 E0", None),
+        ("M82|G92 E0|PARK|G1 E1|G1 E60", LONG),
+        ("M82|PARK|G92 E0|G1 E60", LONG),
+    ],
+)
+def test_klippers_extrusion_limits_hold_where_the_move_is_known(text, fault):
+    told = extrusion_fault(text)
+    assert fault in told if fault else told is None
+
+
+def test_extrusion_limits_are_the_printers_own():
+    text = "G1 X60 E20|G1 E-90"
+    roomy = {"extruder": EXTRUDERS["extruder"] | {THICK: 5, LONG: 100}}
+    for settings in (roomy, {}, EXTRUDERS | {"gcode_macro g1": {}}):
+        assert extrusion_fault(text, settings) is None
+    assert extrusion_fault(text)
+
+
+def test_doubt_about_the_extruder_carries_from_block_to_block():
+    analyzer = Analyzer(Setup.for_klipper(EXTRUDERS), block_bytes=8192)
+    lines = ["M109 S200", "G92 E60", "PARK", *["G1 X1 Y1 Z1"] * 9999, "G1 E0", "G1 E70", ""]
+    for at in range(0, len(lines), 1000):
+        analyzer.feed("".join(f"{line}\n" for line in lines[at : at + 1000]).encode())
+    assert analyzer.finish().finding("refused_line").lines == (10004,)

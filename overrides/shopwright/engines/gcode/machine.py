@@ -145,6 +145,33 @@ class KlipperSettings:
 
 
 @attrs.frozen
+class ExtrusionLimits:
+    """What Klipper lets one extruder feed in one move."""
+
+    nozzle_mm: float = attrs.field(validator=_positive)
+    filament_mm2: float = attrs.field(validator=_positive)
+    cross_section_mm2: float
+    distance_mm: float
+
+    @classmethod
+    def _from_config(cls, settings: Mapping[str, Any]) -> dict[int, ExtrusionLimits]:
+        if "gcode_macro g1" in settings:  # it may change any move
+            return {}
+        found = {}
+        for title, section in settings.items():
+            name = re.fullmatch(r"extruder(\d{0,2})", title)
+            if name and {"nozzle_diameter", "filament_diameter"} <= section.keys():
+                nozzle = float(section["nozzle_diameter"])
+                found[int(name[1] or 0)] = cls(
+                    nozzle,
+                    math.pi / 4 * float(section["filament_diameter"]) ** 2,
+                    float(section.get("max_extrude_cross_section", 4 * nozzle**2)),
+                    float(section.get("max_extrude_only_distance", 50)),
+                )
+        return found
+
+
+@attrs.frozen
 class Modes:
     """The state of the controller's parser. Codes are numbers: `plane=18` is G18."""
 
@@ -231,6 +258,8 @@ class Setup:
     max_temperatures_c: Mapping[str, float] = attrs.field(factory=dict)
     """By Klipper's heater name: `extruder`, `extruder1`, `heater_bed`, `chamber`."""
     min_extrude_c: float = 170
+    extruders: Mapping[int, ExtrusionLimits] = attrs.field(factory=dict)
+    """By tool number. `for_klipper` fills it in."""
     plate: int | None = None
     """Which plate of a `.gcode.3mf` that holds several."""
 
@@ -276,7 +305,7 @@ class Setup:
 
     @classmethod
     def for_klipper(cls, settings: Mapping[str, Any], travel: Box | None = None) -> Setup:
-        """A printer's planner and heater limits, from Klipper's `configfile.settings` object.
+        """A printer's limits, from Klipper's `configfile.settings` object.
 
         `travel` is `toolhead.axis_minimum` to `axis_maximum`; by default, the steppers' ranges.
         Raises GcodeError for a senseless value.
@@ -298,6 +327,7 @@ class Setup:
                     and "max_temp" in section
                 },
                 min_extrude_c=float((settings.get("extruder") or {}).get("min_extrude_temp", 170)),
+                extruders=ExtrusionLimits._from_config(settings),
             )
         except (ValueError, TypeError, KeyError, ArithmeticError) as error:
             raise GcodeError(f"Klipper's settings cannot be used: {error}") from error

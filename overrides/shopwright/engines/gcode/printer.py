@@ -9,6 +9,7 @@ import numpy as np
 
 from .columns import Flags, Floats, Ints, filled, follow, shifted
 from .commands import Call
+from .extrusion import check_extrusion
 from .findings import Findings
 from .machine import Modes, Setup
 from .moves import CUT, HOMING, RAPID, Arcs, Moves, Pauses
@@ -35,6 +36,7 @@ class PrinterInterpreter:
         self._motion = 1.0
         self.layer_marks = 0
         self._extruder = 0.0
+        self._extruder_known = False  # Klipper keeps it from the last print
         self._fed_cooling_mm = 0.0
         self._nudge = [0.0, 0.0, 0.0]  # SET_GCODE_OFFSET's share of the offset
         self._saved: dict[str, tuple[list[float], list[float], list[float]]] = {}
@@ -135,9 +137,9 @@ class PrinterInterpreter:
         lost = np.zeros((3, len(motion)), bool)
         lost[:, events.unfollowed] = True
         points, trust = track.finish(track.visited(), lost)
-        extrusion = self._extrude(
-            table[3], relative | state.relative_extrusion.take(every, bool), events
-        )
+        by_amount = relative | state.relative_extrusion.take(every, bool)
+        guessed = self._guessed_extrusions(table[3], by_amount, events)
+        extrusion = self._extrude(table[3], by_amount, events)
 
         halted = np.flatnonzero(table[4] <= 0)
         self._findings.add("no_feed", halted + lines.first_line, lines.quote)
@@ -169,7 +171,27 @@ class PrinterInterpreter:
             limits=tuple(limit.take(rows) for limit in state.limits),
         )
         self._check_heat(moves, state.nozzle.take(rows, np.int8))
+
+        def sure(at: Ints) -> tuple[Flags, Flags]:
+            before, after = trust[:, rows[at]], trust[:, rows[at] + 1]
+            return ~np.isin(rows[at], guessed), (before == after).all(axis=0)
+
+        check_extrusion(moves, self._setup, sure, lines, self._findings)
         return moves
+
+    def _guessed_extrusions(self, words: Floats, relative: Flags, events: Events) -> Ints:
+        """The rows that take the E axis to a position from one that a macro may have changed."""
+        doubts = [*events.unfollowed, *events.extruder_doubts] + [0] * (not self._extruder_known)
+        if not doubts:
+            return np.empty(0, np.intp)
+        absolute = ~(np.isnan(words) | relative)
+        settling = absolute.copy()
+        settling[[row for row, _ in events.extruder_resets]] = True
+        rows = np.flatnonzero(settling)
+        following = rows.searchsorted(doubts)
+        self._extruder_known = bool(following.max() < len(rows))
+        rows = rows[following[following < len(rows)]]
+        return rows[absolute[rows]]
 
     def _extrude(self, words: Floats, relative: Flags, events: Events) -> Floats:
         """The filament that each row feeds."""

@@ -43,6 +43,8 @@ class Events:
     stops: list[tuple[int, float]] = attrs.field(factory=list)
     positional: list[tuple[int, Call]] = attrs.field(factory=list)
     extruder_resets: list[tuple[int, float]] = attrs.field(factory=list)
+    extruder_doubts: list[int] = attrs.field(factory=list)
+    """Beside `unfollowed`, the rows that may give the E axis another position."""
     retractions: list[tuple[int, float]] = attrs.field(factory=list)
     unfollowed: list[int] = attrs.field(factory=list)
     not_klipper: list[int] = attrs.field(factory=list)
@@ -219,12 +221,15 @@ class PrinterState:
             check_names(len(self._saved), "saved states")
         elif name not in self._saved:
             return self._macro(row, call)
+        else:
+            self.events.extruder_doubts.append(row)
         for mode, value in zip(modes, self._saved[name], strict=True):
             mode.set(row, value)
         return self._position(row, call)
 
     def _select(self, row: int, call: Call) -> None:
         number = _tool_number(call.text.get("EXTRUDER", call.name)[-4:])
+        self.events.extruder_doubts.append(row)
         if number < _FIRST_VIRTUAL_TOOL and number != self.tool.value:
             self.tool_changes += 1
             self.tool_uses[number] += 1

@@ -1,5 +1,6 @@
 """The printer's heaters, fan and axes, and the G-code that drives them."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -147,7 +148,21 @@ class Hardware:
             if after != before and not (axis in self.homed_axes and 0 <= after <= travel):
                 fault = "Move out of range" if axis in self.homed_axes else "Must home axis first"
                 raise GcodeError("{}: {:.3f} {:.3f} {:.3f} [{:.3f}]".format(fault, *goal))
+        self._check_extrusion(goal)
         self.position, self.feed = goal, command.number("F", self.feed)
+
+    def _check_extrusion(self, goal: list[float]) -> None:
+        """Against Klipper's default limits."""
+        fed = goal[3] - self.position[3]
+        if fed < 0 or goal[:2] == self.position[:2]:
+            if abs(fed) > 50:
+                raise GcodeError(f"Extrude only move too long ({fed:.3f}mm vs 50.000mm)")
+            return
+        volume, most = fed * math.pi / 4 * 1.75**2, 4 * self.nozzle_diameter**2
+        length = math.dist(goal[:3], self.position[:3])
+        if volume > most * max(length, self.nozzle_diameter):
+            areas = f"{volume / length:.3f}mm^2 vs {most:.3f}mm^2"
+            raise GcodeError(f"Move exceeds maximum extrusion ({areas})")
 
     def status(self) -> dict[str, dict[str, Any]]:
         limits = {"max_velocity": self.max_velocity, "max_accel": self.max_accel}
