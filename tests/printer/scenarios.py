@@ -417,6 +417,31 @@ def a_subscription_outlives_a_restart_of_klipper(bench):
 
 
 @scenario
+def a_feed_logs_in_by_itself_and_again_after_a_logout(bench):
+    with suppress(ApiError):
+        bench.printer.access.delete_user(username="watcher")
+    bench.printer.access.create_user(username="watcher", password="pass word")
+    printer = Moonraker(bench.printer.url, username="watcher", password="pass word")
+    with printer, printer.notifications() as feed:
+        printer.access.logout()
+        first(feed, lambda event: event.name == "notify_user_logged_out")
+        first(feed, lambda event: event.name == "notify_proc_stat_update")
+        bench.printer.access.delete_user(username="watcher")
+        with pytest.raises(Unauthorized, match="Unregistered User"):
+            first(feed, lambda event: False)
+
+
+@scenario
+def too_much_filament_in_one_move_is_an_error(bench):
+    run = bench.printer.gcode.run
+    run(script="G28\nG1 X20 Y20\nM83\nG1 X10 E2.6\nG1 X10.01 E.1\nG1 E-49")
+    with refused(400, "Move exceeds maximum extrusion (0.722mm^2 vs 0.640mm^2)"):
+        run(script="G1 Y10 E3")
+    with refused(400, "Extrude only move too long (-51.000mm vs 50.000mm)"):
+        run(script="G1 Y10 E-51")
+
+
+@scenario
 def notifications_fit_the_spec(bench):
     missing = {"filelist_changed", "history_changed", "job_queue_changed", "status_update"}
     missing |= {"gcode_response", "proc_stat_update"}

@@ -102,3 +102,46 @@ async def test_a_feed_that_cannot_start_raises_and_so_does_the_users_own_code():
             with pytest.raises(ZeroDivisionError):
                 async with printer.notifications():
                     raise ZeroDivisionError
+
+
+def test_a_wrong_password_is_not_tried_again_at_once(monkeypatch):
+    wrong = answer({"error": {"code": 400, "message": "Invalid Password"}}, 400)
+    with (
+        wire(wrong, tokens("one"), OK) as (url, arrivals),
+        Moonraker(url, username="u", password="p") as printer,
+    ):
+        for _ in range(3):
+            with pytest.raises(errors.Unauthorized, match="Invalid Password"):
+                printer.print.pause()
+        assert len(arrivals) == 1
+        later = time.time() + 301
+        monkeypatch.setattr(time, "time", lambda: later)
+        assert printer.print.pause() == "ok"
+
+
+def test_a_proxys_failure_is_no_rejected_login():
+    with (
+        wire(answer({}, 502), tokens("one"), OK) as (url, _),
+        Moonraker(url, username="u", password="p") as printer,
+    ):
+        with pytest.raises(errors.Unreachable, match="502"):
+            printer.print.pause()
+        assert printer.print.pause() == "ok"
+
+
+def test_a_subscription_waits_for_klipper_and_tells_of_a_restart_that_fails():
+    simulator = MoonrakerSimulator()
+    klipper = simulator.klipper
+    klipper.state, klipper.has_connected = "disconnected", False
+    with (
+        serve(simulator) as url,
+        Moonraker(url) as printer,
+        printer.subscribe({"webhooks": ["state"]}) as updates,
+    ):
+        with pytest.raises(errors.NotFound, match="once Klipper has connected"):
+            printer.printer.emergency_stop()
+        klipper.state, klipper.has_connected = "ready", True
+        assert updates.receive(5).webhooks.state == "ready"
+        klipper.config_error = "Section 'nonsense' is not a valid config section"
+        printer.printer.restart()
+        assert [updates.receive(5).webhooks.state for _ in "12"] == ["disconnected", "error"]

@@ -1,7 +1,7 @@
 """Logging in to Moonraker, and keeping the login fresh."""
 
 import time
-from collections.abc import Callable, Generator
+from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import ExitStack
 from typing import Any
 
@@ -9,12 +9,14 @@ import httpx2
 
 from shopwright.api.moonraker import operations
 from shopwright.runtime import reply
-from shopwright.runtime.errors import Unauthorized
+from shopwright.runtime.errors import ShopwrightError, Unauthorized, Unreachable
 from shopwright.runtime.operation import Operation
 from shopwright.runtime.request import build_request
 
 # A token lasts an hour. Renewing early spares a large upload its rejection.
 _RENEW_AFTER_S = 50 * 60
+# Past `max_login_attempts`, Moonraker locks this computer out until it restarts.
+_REST_AFTER_REJECTION_S = 5 * 60
 
 
 class Login(httpx2.Auth):
@@ -22,9 +24,37 @@ class Login(httpx2.Auth):
         self, url: str, username: str, password: str, reason: Callable[[httpx2.Response], str]
     ) -> None:
         self._url, self._reason = url, reason
-        self._credentials = {"username": username, "password": password}
+        self.username, self._password = username, password
         self._token = self._refresh_token = ""
-        self._renew_at = 0.0
+        self._renew_at = self._rest_until = 0.0
+        self._rejection = 0, ""
+
+    def credentials(self) -> dict[str, str]:
+        """Raises `Unauthorized` if Moonraker has just rejected them."""
+        if time.time() < self._rest_until:
+            raise self._unauthorized()
+        return {"username": self.username, "password": self._password}
+
+    def failure(self, status: int, reason: str) -> ShopwrightError:
+        """The error for a login that gave no token."""
+        if httpx2.codes.is_server_error(status):  # such as a proxy's, while Moonraker restarts
+            return Unreachable(f"Cannot log in at {self._url}: {reason} (HTTP {status}).")
+        self._rejection, self._rest_until = (status, reason), time.time() + _REST_AFTER_REJECTION_S
+        return self._unauthorized()
+
+    def _unauthorized(self) -> Unauthorized:
+        status, reason = self._rejection
+        message = (
+            f"Moonraker did not accept the login: {reason}. Lest it locks this computer out, the"
+            f" login is tried only once in {_REST_AFTER_REJECTION_S // 60} minutes."
+        )
+        return Unauthorized(message, reason=reason, status=status)
+
+    async def async_auth_flow(
+        self, request: httpx2.Request
+    ) -> AsyncGenerator[httpx2.Request, httpx2.Response]:
+        """Only a websocket comes this way. It logs in once open, as a bad token gets no 401."""
+        yield request
 
     def auth_flow(
         self, request: httpx2.Request
@@ -47,13 +77,11 @@ class Login(httpx2.Auth):
             response = yield self._request(operations.ACCESS_REFRESH_JWT, given)
             token = reply.member(response, "result", "token")
         if not token:
-            response = yield self._request(operations.ACCESS_LOGIN, self._credentials)
+            response = yield self._request(operations.ACCESS_LOGIN, self.credentials())
             token = reply.member(response, "result", "token")
             self._refresh_token = reply.member(response, "result", "refresh_token")
         if not token:
-            reason = self._reason(response)
-            message = f"Moonraker did not accept the login: {reason}"
-            raise Unauthorized(message, reason=reason, status=response.status_code)
+            raise self.failure(response.status_code, self._reason(response))
         self._token, self._renew_at = token, time.time() + _RENEW_AFTER_S
 
     def _request(self, operation: Operation, arguments: dict[str, Any]) -> httpx2.Request:

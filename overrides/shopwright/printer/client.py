@@ -54,6 +54,8 @@ class _Moonraker(BaseHttpClient):
         reason = " ".join(raised[-1].split()) if raised else ""
         if explained := re.fullmatch(rf"{re.escape(response.reason_phrase)} \((.*)\)", reason):
             return explained[1]
+        if reason == "Not Found" and "/printer/" in response.request.url.path:
+            return "Not Found. Moonraker has this route only once Klipper has connected to it"
         return reason or reply.member(response, "error", "message") or reply.excerpt(response)
 
 
@@ -88,7 +90,8 @@ class AsyncMoonraker(_Moonraker, client.AsyncClient):
         """The whole state of `objects`: now, and after each change.
 
         It carries on across a lost connection or a restart of Klipper, though states that came
-        and went meanwhile are missed. Entering raises `Unreachable` or `ApiError`.
+        and went meanwhile are missed. When Klipper goes away, `webhooks.state` becomes
+        `disconnected`. Entering raises `Unreachable` or `ApiError`.
         """
         from .websocket import statuses
 

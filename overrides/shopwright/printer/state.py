@@ -10,7 +10,7 @@ import attrs
 from shopwright.api.moonraker import models as moonraker
 from shopwright.api.printer import models
 from shopwright.config.printer import PrinterSettings
-from shopwright.runtime.errors import ApiError, BadReply, ShopwrightError
+from shopwright.runtime.errors import ApiError, BadReply, NotFound, ShopwrightError
 from shopwright.runtime.model import UNSET
 from shopwright.runtime.plan import Check
 from shopwright.safety.call import MachineCall
@@ -175,6 +175,11 @@ def _without_klipper(state: str, reason: str) -> Reading:
 async def query(printer: Printer, wanted: Wanted) -> Reading:
     try:
         answer: moonraker.StatusSnapshot = await printer.client.objects.query(objects=wanted)
+    except NotFound:  # the route comes from Klipper, the first time that it connects
+        state = (await printer.client.server.info()).klippy_state
+        if state not in ("disconnected", "startup"):
+            raise
+        return _without_klipper(state, "Klipper has not connected since Moonraker started")
     except ApiError as error:
         if error.status != _KLIPPER_AWAY:
             raise

@@ -1,9 +1,11 @@
 """Moonraker's JSON-RPC websocket: notifications, and subscriptions that outlive a restart."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
+
+import anyio
 
 from shopwright.api.moonraker import models, operations, pushed
 from shopwright.runtime import reply
@@ -12,11 +14,17 @@ from shopwright.runtime.events import Event
 from shopwright.runtime.http import BaseHttpClient
 from shopwright.runtime.sockets import AsyncFeed, Link, open_feed
 
+from .auth import Login
+
 T = TypeVar("T")
 Objects = Mapping[str, Sequence[str] | None]
 
 _UPDATE, _RECONNECTED = "notify_status_update", "reconnected"
+_READY, _DISCONNECTED = "notify_klippy_ready", "notify_klippy_disconnected"
+_LOGOUTS = ("notify_user_logged_out", "notify_user_deleted")
+_INFO, _SUBSCRIBE, _LOGIN = "server.info", "printer.objects.subscribe", "access.login"
 _KLIPPER_AWAY = 503
+_ASK_AGAIN_S = 0.5
 
 
 def notifications(
@@ -38,6 +46,8 @@ def statuses(
     whole: dict[str, dict[str, Any]] = {}
 
     def merged(name: str, changes: Any) -> models.PrinterStatus | None:
+        if name == _DISCONNECTED and "webhooks" in objects:
+            name, changes = _UPDATE, {"webhooks": {"state": "disconnected"}}
         if name != _UPDATE or not isinstance(changes, dict):
             return None
         whole.update({key: whole.get(key, {}) | fields for key, fields in changes.items()})
@@ -51,39 +61,93 @@ def _open(
 ) -> AbstractAsyncContextManager[AsyncFeed[T]]:
     if any(isinstance(fields, str) for fields in objects.values()):
         raise InvalidInput("An object's fields are a list of names, or None for all")
-    return open_feed(client, operations.WEBSOCKET_PATH, partial(_session, objects, convert))
+    login = client._auth if isinstance(client._auth, Login) else None
+    return open_feed(
+        client,
+        operations.WEBSOCKET_PATH,
+        lambda link: _Session(link, login, objects, convert).run(),
+    )
 
 
-async def _session(
-    objects: Objects, convert: Callable[[str, Any], T | None], link: Link[T]
-) -> None:
-    async def deliver(name: str, data: Any) -> None:
-        if (item := convert(name, data)) is not None:
-            await link.deliver(item)
+class _Session(Generic[T]):
+    """Logs in, waits for Klipper and subscribes; and again whenever one of these is undone."""
 
-    async def ask() -> None:
-        # With nothing to subscribe to, any request shows whether we are let in.
-        method = "printer.objects.subscribe" if objects else "server.info"
-        params = {"objects": dict(objects)}
-        await link.send({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    def __init__(
+        self,
+        link: Link[T],
+        login: Login | None,
+        objects: Objects,
+        convert: Callable[[str, Any], T | None],
+    ) -> None:
+        self._link, self._login, self._objects, self._convert = link, login, objects, convert
+        self._announce = link.resumed
+        self._ask_at = math.inf
 
-    await ask()
-    announce = link.resumed
-    while True:
-        message = await link.receive()
-        if name := message.get("method"):
-            await deliver(name, next(iter(message.get("params") or ()), None))
-            if name == "notify_klippy_ready" and objects:  # a restart drops the subscription
-                await ask()
-            continue
-        error = message.get("error")
-        if error and error.get("code") != _KLIPPER_AWAY:
-            # Moonraker turns a 401 into JSON-RPC's "invalid params".
-            rejected = error.get("message") == "Unauthorized"
-            raise reply.failure("subscribe", 401 if rejected else error["code"], error["message"])
-        link.ready()
-        if announce:
-            announce = False
-            await deliver(_RECONNECTED, None)
-        if objects and not error:
-            await deliver(_UPDATE, message["result"]["status"])
+    async def run(self) -> None:
+        await self._begin()
+        while True:
+            with anyio.CancelScope(deadline=self._ask_at) as waiting:
+                message = await self._link.receive()
+            if waiting.cancelled_caught:
+                self._ask_at = math.inf
+                await self._ask(_INFO)
+            elif name := message.get("method"):
+                await self._notified(name, next(iter(message.get("params") or ()), None))
+            elif error := message.get("error"):
+                self._failed(message.get("id"), error)
+            else:
+                await self._answered(message.get("id"), message["result"])
+
+    async def _begin(self) -> None:
+        # The handshake succeeds for anyone. Only a request shows whether we are let in.
+        if self._login:
+            await self._ask(_LOGIN, **self._login.credentials())
+        else:
+            await self._ask(_INFO)
+
+    async def _ask(self, method: str, **params: Any) -> None:
+        await self._link.send({"jsonrpc": "2.0", "id": method, "method": method, "params": params})
+
+    def _ask_later(self) -> None:
+        """Klipper may come back in error or shut down, and Moonraker does not announce that."""
+        if self._objects:
+            self._ask_at = anyio.current_time() + _ASK_AGAIN_S
+
+    async def _deliver(self, name: str, data: Any) -> None:
+        if (item := self._convert(name, data)) is not None:
+            await self._link.deliver(item)
+
+    async def _notified(self, name: str, data: Any) -> None:
+        await self._deliver(name, data)
+        if name == _DISCONNECTED:  # which drops every subscription
+            self._ask_later()
+        elif name == _READY and self._objects:
+            self._ask_at = math.inf
+            await self._ask(_SUBSCRIBE, objects=dict(self._objects))
+        elif name in _LOGOUTS and self._login and data == {"username": self._login.username}:
+            await self._begin()  # Moonraker keeps the socket open, and falls silent
+
+    def _failed(self, method: Any, error: dict[str, Any]) -> None:
+        status, reason = error["code"], error["message"]
+        if method == _LOGIN and self._login:
+            raise self._login.failure(status, reason)
+        if reason == "Unauthorized":  # Moonraker turns a 401 into JSON-RPC's "invalid params"
+            status = 401
+        if status != _KLIPPER_AWAY:
+            raise reply.failure("subscribe", status, reason)
+        self._ask_later()
+
+    async def _answered(self, method: Any, result: Any) -> None:
+        if method == _LOGIN:
+            return await self._ask(_INFO)
+        if method == _INFO and self._objects:
+            if result.get("klippy_state") not in ("disconnected", "startup"):
+                return await self._ask(_SUBSCRIBE, objects=dict(self._objects))
+            self._ask_later()
+        self._link.ready()
+        if self._announce:
+            self._announce = False
+            await self._deliver(_RECONNECTED, None)
+        if method == _SUBSCRIBE:
+            await self._deliver(_UPDATE, result["status"])
+        return None

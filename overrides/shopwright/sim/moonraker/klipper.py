@@ -69,6 +69,10 @@ class Klipper:
         self.macros: dict[str, str] = {}
         """G-code by upper-case command name. A macro hides a built-in command of its name."""
         self.state, self.state_message = "ready", _READY
+        self.has_connected = True
+        """Until it has, Moonraker lacks the routes that it learns from Klipper."""
+        self.config_error = ""
+        """Klipper comes back from a restart in error, with this message."""
         self._storage, self._announce = storage, announce
         self._back_at = float("inf")
         self._board_is_shut_down = False
@@ -112,7 +116,9 @@ class Klipper:
     def tick(self, seconds: float) -> None:
         if time.monotonic() >= self._back_at:
             self._back_at = float("inf")
-            if self._board_is_shut_down:
+            if self.config_error:
+                self._become("error", self.config_error)
+            elif self._board_is_shut_down:
                 self._become("error", "Can not update MCU 'mcu' config as it is shutdown")
             else:
                 self._become("ready", _READY)

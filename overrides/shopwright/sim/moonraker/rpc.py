@@ -144,6 +144,9 @@ class Rpc(Access):
                 if notice["method"] == "notify_klippy_disconnected":
                     session.subscription = {}
                 await send(notice if socket.state.user else None)
+                is_logout = notice["method"] in ("notify_user_logged_out", "notify_user_deleted")
+                if is_logout and notice["params"] == [{"username": socket.state.user}]:
+                    socket.state.user = None
             await socket.close()
             tasks.cancel_scope.cancel()
 

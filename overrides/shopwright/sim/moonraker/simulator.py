@@ -53,6 +53,8 @@ Traceback (most recent call last):
 tornado.web.HTTPError: HTTP {status}: {raised}
 """
 
+_OWN_ROUTES = ("/printer/print/", "/printer/restart", "/printer/firmware_restart")
+
 
 class MoonrakerSimulator(Files, History, Queue, Rpc):
     """An idle 220 mm printer with one sliced file, one past job and a camera.
@@ -114,7 +116,10 @@ class MoonrakerSimulator(Files, History, Queue, Rpc):
         return query
 
     def precheck(self, call: Call) -> None:
-        if call.operation.path.startswith("/printer/") and self.klipper.state == "disconnected":
+        path = call.operation.path
+        if path.startswith("/printer/") and self.klipper.state == "disconnected":
+            if not (self.klipper.has_connected or path.startswith(_OWN_ROUTES)):
+                raise Rejection(404, "Not Found")
             raise Rejection(503, "Klippy Host not connected")
 
     def validate(self, call: Call) -> None:
