@@ -140,7 +140,7 @@ async def test_what_a_program_takes_over_from_the_controller_is_shown(tmp_path):
             ({"system": "G55"}, bare, {}),  # M2 goes back to G54, but only at the end
             ({}, "G55\n" + bare, {"work_system": "ask"}),
             ({}, "G10 L20 P1 X0\n" + bare, {"keeps_offsets": "ask"}),
-            ({}, "G30\n" + bare, {"machine_coordinates": "ask"}),
+            ({}, bare.replace("M2", "G30\nM2"), {"rapid_in_stock": "ask", "rapid_plunge": "ask"}),
         ]:
             sim.grbl.parser.modes = usual | modes
             assert doubts(await preview(call, tmp_path, text)) == found, (modes, text)

@@ -250,6 +250,7 @@ class Controller:
                 system: at if anchored else minus(at, self.offset) for system, at in others.items()
             },
             home_mm=self.stored.get("G28") if anchored else None,
+            second_home_mm=self.stored.get("G30") if anchored else None,
             # GRBL's T is only the last number that it was sent, and no tool of this job.
             modes=self.modes and attrs.evolve(self.modes, tool=None),
         )

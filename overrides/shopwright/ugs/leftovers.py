@@ -112,8 +112,6 @@ def _machine_coordinates(controller: Controller, codes: Codes) -> Iterator[Check
         )
     elif unknown := {code for code in fixed - {53} if f"G{code:g}" not in stored}:
         detail = f"Where {_listed(unknown)} goes is not known. The preview takes machine zero."
-    elif 30 in fixed and any(stored["G30"]):
-        detail = f"G30 goes to machine {spelt(stored['G30'])} mm. The preview takes machine zero."
     else:
         return
     yield Check("machine_coordinates", "ask", detail)

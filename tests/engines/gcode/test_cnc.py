@@ -276,3 +276,10 @@ def test_a_move_before_the_units_are_stated_is_a_warning(text, lines):
 def test_a_laser_whose_beam_is_never_on_is_a_warning(text, lines):
     assert found(run(text, laser=True)) == ({"beam_never_on": ("warning", lines)} if lines else {})
     assert "beam_never_on" not in found(run(text, laser=False))
+
+
+def test_g28_and_g30_each_go_to_their_stored_position():
+    stored = {"home_mm": (-1, -2, -3), "second_home_mm": (-40, -50, -6)}
+    for code, end in ("G28", (99, 98, 17)), ("G30", (60, 50, 14)), ("G91 G30 Z0", (0, 0, 14)):
+        report = run(code, work_offset_mm=(-100, -100, -20), start_mm=(0, 0, 0), **stored)
+        assert (report.end_mm, report.end_known) == (end, True)

@@ -254,6 +254,8 @@ class Setup:
     """The offsets of other work systems, such as `{55: (-100, -50, -20)}`."""
     home_mm: Point | None = attrs.field(default=None, converter=_optional_point)
     """Where G28 goes, in machine coordinates."""
+    second_home_mm: Point | None = attrs.field(default=None, converter=_optional_point)
+    """Where G30 goes, in machine coordinates."""
     modes: Modes = Modes()
     max_temperatures_c: Mapping[str, float] = attrs.field(factory=dict)
     """By Klipper's heater name: `extruder`, `extruder1`, `heater_bed`, `chamber`."""

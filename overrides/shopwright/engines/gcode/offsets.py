@@ -91,7 +91,7 @@ class Offsets:
         given = {g(number): self._fixed(at) for number, at in setup.other_offsets_mm.items()}
         given[self._system] = list(_ORIGIN)
         work = [given.get(system, _ORIGIN) for system in _SYSTEMS.tolist()]
-        homes = self._fixed(setup.home_mm or _ORIGIN), self._fixed(_ORIGIN)
+        homes = [self._fixed(at or _ORIGIN) for at in (setup.home_mm, setup.second_home_mm)]
         active = int(_SYSTEMS.searchsorted(self._system))
         self._axes = [
             _Axis([at[axis] for at in work], [at[axis] for at in homes], active)
