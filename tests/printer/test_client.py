@@ -104,7 +104,8 @@ async def test_a_feed_that_cannot_start_raises_and_so_does_the_users_own_code():
                     raise ZeroDivisionError
 
 
-def test_a_wrong_password_is_not_tried_again_at_once(monkeypatch):
+@pytest.mark.parametrize("wait_s", [0, 301])
+def test_a_wrong_password_is_tried_again_only_later_or_to_stop(monkeypatch, wait_s):
     wrong = answer({"error": {"code": 400, "message": "Invalid Password"}}, 400)
     with (
         wire(wrong, tokens("one"), OK) as (url, arrivals),
@@ -112,11 +113,11 @@ def test_a_wrong_password_is_not_tried_again_at_once(monkeypatch):
     ):
         for _ in range(3):
             with pytest.raises(errors.Unauthorized, match="Invalid Password"):
-                printer.print.pause()
+                printer.print.resume()
         assert len(arrivals) == 1
-        later = time.time() + 301
+        later = time.time() + wait_s
         monkeypatch.setattr(time, "time", lambda: later)
-        assert printer.print.pause() == "ok"
+        assert (printer.print.resume() if wait_s else printer.printer.emergency_stop()) == "ok"
 
 
 def test_a_proxys_failure_is_no_rejected_login():

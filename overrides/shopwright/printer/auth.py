@@ -35,6 +35,9 @@ class Login(httpx2.Auth):
             raise self._unauthorized()
         return {"username": self.username, "password": self._password}
 
+    def end_rest(self) -> None:
+        self._rest_until = 0.0
+
     def failure(self, status: int, reason: str) -> ShopwrightError:
         """The error for a login that gave no token."""
         if httpx2.codes.is_server_error(status):  # such as a proxy's, while Moonraker restarts
@@ -46,7 +49,7 @@ class Login(httpx2.Auth):
         status, reason = self._rejection
         message = (
             f"Moonraker did not accept the login: {reason}. Lest it locks this computer out, the"
-            f" login is tried only once in {_REST_AFTER_REJECTION_S // 60} minutes."
+            f" login is not repeated for {_REST_AFTER_REJECTION_S // 60} minutes, except to stop."
         )
         return Unauthorized(message, reason=reason, status=status)
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, AbstractContextManager
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import httpx2
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ssl import SSLContext
 
     from shopwright.api.moonraker import models, pushed
+    from shopwright.runtime.operation import Operation
     from shopwright.runtime.sockets import AsyncFeed, Feed
 
 Objects: TypeAlias = Mapping[str, Sequence[str] | None]
@@ -47,6 +48,13 @@ class _Moonraker(BaseHttpClient):
         super().__init__(url, timeout=timeout, headers=headers, verify=verify)
         if username is not None and password is not None:
             self._auth = Login(self.url, username, password, self._reason)
+
+    def _exchange(
+        self, operation: Operation, arguments: Mapping[str, Any]
+    ) -> Generator[Any, Any, httpx2.Response]:
+        if operation.effect == "stop" and isinstance(self._auth, Login):
+            self._auth.end_rest()
+        return super()._exchange(operation, arguments)
 
     def _reason(self, response: httpx2.Response) -> str:
         # `message` is often just "Unknown" or the status phrase; the traceback ends in the reason.
