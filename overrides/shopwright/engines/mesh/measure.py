@@ -13,7 +13,7 @@ from .spans import LAYER_MM, Span, longest_span
 OVERHANG_DEGREES = 45
 _OVERHANG = math.sin(math.radians(OVERHANG_DEGREES + 0.1))  # a chamfer of just 45° is none
 _CEILING = math.cos(math.radians(10))
-_MOST_CEILING_TRIANGLES = 1_000_000  # the search holds them all in memory
+_MOST_CEILING_TRIANGLES = 500_000  # the search takes nearly a kilobyte for each
 
 Point = tuple[float, ...]
 
