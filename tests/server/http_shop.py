@@ -67,7 +67,8 @@ def http_shop(folder, machines=None, *, http=None, only=None, prefix=True, wait_
 @contextmanager
 def serve_command(*arguments, output=None):
     """Yields the URL of `shopwright serve --http`. All that it prints is added to `output`."""
-    command = [sys.executable, "-m", "shopwright.cli", "serve", "--http", *arguments]
+    command = [sys.executable, "-m", "shopwright.cli", "serve", *arguments]
+    command += [] if "--transport" in arguments else ["--http"]
     command += ["--host", "127.0.0.1", "--port", "0"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, **pipes) as process:

@@ -1,6 +1,9 @@
 """Asking in the client's own dialog, in both protocol eras, and answers that nobody gave."""
 
+from types import SimpleNamespace
+
 import anyio
+import attrs
 import mcp_types as types
 import pytest
 from anyio.lowlevel import checkpoint
@@ -8,6 +11,7 @@ from mcp.shared.exceptions import MCPError
 
 from shopwright.runtime.plan import Offer, Plan
 from shopwright.safety.approvals import Approvals
+from shopwright.server import asking
 from shopwright.shop import operations
 from shopwright.sim.ugs import UgsSimulator
 from tests.assistant import Person, open_shop
@@ -69,6 +73,27 @@ async def test_a_dialog_that_gives_no_answer_leaves_the_terminal(tmp_path, shop_
         token = (await call("shop_save_file", **SAVE))["confirmation_token"]
         assert Approvals(shop_home).answer(token, True)
         assert (await call("shop_save_file", **SAVE, confirmation_token=token))["ok"]
+
+
+async def test_time_spent_on_checks_is_taken_off_the_wait_for_the_page(tmp_path, monkeypatch):
+    """Claude Desktop gives a whole call 60 s."""
+
+    async def slow_checks(*_):
+        clock[0] += 45
+        return Plan("Run it.", checkpoint)
+
+    async def show():
+        return True
+
+    clock = [0.0]
+    monkeypatch.setattr(asking, "time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(operations, "prepare", slow_checks)
+    async with open_shop(tmp_path, {"m": UgsSimulator(speed=0)}) as call:
+        shop = call.server.shop
+        shop.config, call.server.page.show = attrs.evolve(shop.config, approval_wait_s=45), show
+        with anyio.fail_after(20):
+            result = await call("api_call", operation="ugs.machine.disconnect")
+    assert "browser" in result["next_step"]
 
 
 async def test_an_answer_in_the_terminal_ends_an_open_dialog(tmp_path, shop_home, part):

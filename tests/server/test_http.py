@@ -61,6 +61,14 @@ async def test_rotation_ends_a_call_that_waits_for_the_person(tmp_path, mode):
     assert router.calls("machine.disconnect") == []
 
 
+def test_printer_mcps_transport_option_is_taken(capsys):
+    with serve_command("--transport", "streamable-http") as url:
+        assert httpx2.get(url, trust_env=False).status_code == 401
+    with pytest.raises(SystemExit):
+        main(["serve", "--transport", "sse"])
+    assert "has replaced sse" in capsys.readouterr().err
+
+
 def test_rotation_ends_an_open_stream_and_its_session(tmp_path, capsys):
     with http_shop(tmp_path) as shop:
         opened = shop.post(HELLO)

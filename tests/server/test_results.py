@@ -5,7 +5,7 @@ import json
 import pytest
 from mcp.shared.exceptions import MCPError
 
-from shopwright.runtime.errors import InvalidInput
+from shopwright.runtime.errors import BadReply, InvalidInput
 from shopwright.safety.redact import Redactor
 from shopwright.server import results
 from tests.assistant import open_shop
@@ -24,6 +24,13 @@ async def test_a_deeply_nested_reply_is_a_tool_error(tmp_path, levels, padding):
             result = await call.client.call_tool("api_call", history)
     assert result.is_error == (levels > 120)
     assert ("nested over 120 levels" in result.content[0].text) == (levels > 120)
+
+
+def test_brackets_in_text_are_not_nesting():
+    texts = {"a": "[" * 200, "b": '\\"{' * 200 + "\\", "c": "", "d": "]" * 200}
+    assert results.success(texts, Redactor(), None)["structuredContent"] == {"ok": True, **texts}
+    with pytest.raises(BadReply, match="nested"):
+        results.success({**texts, "e": json.loads("[" * 120 + "]" * 120)}, Redactor(), None)
 
 
 def test_a_name_that_is_not_unicode_spoils_only_itself():

@@ -86,7 +86,8 @@ class ShopServer:
         )
         self.mcp.add_request_handler("tools/call", types.CallToolRequestParams, self._call_tool)
         sealing = RequestStateBoundary(RequestStateSecurity.ephemeral(), default_audience=NAME)
-        self.mcp.middleware[:] = [sealing]  # in place of tracing, which the audit log does better
+        # In place of tracing, which the audit log does better.
+        self.mcp.middleware[:] = [sealing, results.add_plain_content]
 
     @asynccontextmanager
     async def _lifespan(self, _: Server[Any]) -> AsyncIterator[None]:

@@ -93,9 +93,10 @@ def _claim(standard: int, stand_in: int, undo: ExitStack) -> int:
     """Takes a stream out of the reach of a stray print or a child process."""
     own = os.dup(standard)
     undo.callback(os.close, own)
-    # The mode belongs to the pipe, which whatever started us may go on using.
-    undo.callback(os.set_blocking, own, os.get_blocking(own))
-    os.set_blocking(own, False)
+    if sys.platform != "win32":
+        # The mode belongs to the pipe, which whatever started us may go on using.
+        undo.callback(os.set_blocking, own, os.get_blocking(own))
+        os.set_blocking(own, False)
     os.dup2(stand_in, standard)
     return own
 

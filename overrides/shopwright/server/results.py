@@ -3,8 +3,10 @@
 import base64
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from contextvars import ContextVar
+from itertools import accumulate
 from typing import Any, TypeAlias
 from urllib.parse import quote
 
@@ -22,21 +24,39 @@ from shopwright.shop import shaping
 WireResult: TypeAlias = dict[str, Any]
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_DEEPEST = 120  # the JSON parsers of MCP's own SDKs give up from 128 levels on
+_DEEPEST = 120  # `mcp` writes 255 levels, but its client reads only 200
+_STEPS = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
+_NOT_STRUCTURE = bytes(set(range(256)) - {*_STEPS, ord('"')})
 _TOO_DEEP = (
     f"The machine answered, but its reply is nested over {_DEEPEST} levels deep and cannot be"
     " shown. Check its state before trying again."
 )
+_plain_content: ContextVar[dict[str, Any] | None] = ContextVar("plain_content")
 
 
 def small_success(result: Any, redact: Redactor, advice: str | None) -> WireResult | None:
-    """As `success`, for plain JSON that fits in one result. None for anything else."""
+    """As `success`, for a machine's plain JSON that fits in one result. None for anything else.
+
+    Its structured content is left for `add_plain_content`.
+    """
     if type(result) is dict and not any(isinstance(item, bytes) for item in result.values()):
         with suppress(TypeError, ValueError, RecursionError):
             encoded = msgspec.json.encode(data := {"ok": True, **result})
             if len(encoded) <= shaping.MAX_TEXT_BYTES:
-                return _result(data, redact, advice, [], encoded=encoded)
+                wire = _result(data, redact, advice, [], encoded=encoded)
+                _plain_content.set(wire.pop("structuredContent"))
+                return wire
     return None
+
+
+async def add_plain_content(ctx: Any, call_next: Callable[[Any], Awaitable[Any]]) -> Any:
+    """Middleware. It spares JSON that is plain already the copy that `mcp` makes of a result."""
+    before = _plain_content.set(None)
+    try:
+        result, content = await call_next(ctx), _plain_content.get()
+        return result if content is None else {**result, "structuredContent": content}
+    finally:
+        _plain_content.reset(before)
 
 
 def success(result: Any, redact: Redactor, advice: str | None) -> WireResult:
@@ -121,7 +141,7 @@ def _result(
     except UnicodeEncodeError:  # such as a file's name that is not UTF-8
         data = json.loads(json.dumps(data, ensure_ascii=False).encode(errors="replace"))
         encoded = msgspec.json.encode(data)
-    if encoded.count(b"{") + encoded.count(b"[") > _DEEPEST and _is_too_deep(data):
+    if _depth(encoded) > _DEEPEST:
         raise BadReply(_TOO_DEEP)
     if redact.suspects(text := encoded.decode()):
         text = (encoded := msgspec.json.encode(data := redact(data))).decode()
@@ -133,13 +153,13 @@ def _result(
     return result | {"resultType": "complete"}
 
 
-def _is_too_deep(data: dict[str, Any]) -> bool:
-    level: list[Any] = [data]
-    for _ in range(_DEEPEST):
-        held = (each.values() if type(each) is dict else each for each in level)
-        if not (level := [item for items in held for item in items if type(item) in (dict, list)]):
-            return False
-    return True
+def _depth(encoded: bytes) -> int:
+    """Read off the JSON's brackets, since walking the values takes several times as long."""
+    if b"\\" in encoded:
+        encoded = encoded.replace(b"\\\\", b"").replace(b'\\"', b"")
+    skeleton = encoded.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
+    brackets = b"".join(skeleton.split(b'"')[::2])  # less those in strings
+    return max(accumulate(map(_STEPS.__getitem__, brackets)))
 
 
 def _content(attachment: Attachment) -> types.ContentBlock:

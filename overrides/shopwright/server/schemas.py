@@ -39,7 +39,8 @@ def portable(schema: Any) -> dict[str, Any]:
         return {**_notes(plain), "anyOf": list(map(portable, each))}
     if "array" in kinds:
         plain["items"] = {} if "prefixItems" in schema else portable(schema.get("items"))
-    if "enum" in plain and kinds != ["string"]:  # Gemini's enums are of strings alone
+    # Gemini's enums are of strings alone.
+    if "enum" in plain and not kinds == _types_of(plain["enum"]) == ["string"]:
         choices = f"One of {', '.join(map(json.dumps, plain.pop('enum')))}."
         plain["description"] = f"{plain.get('description', '')} {choices}".lstrip()
     if len(kinds) == 1:
