@@ -25,8 +25,10 @@ SCENARIOS = {
     "sep-2164-resource-not-found": set(),
     "input-required-result-unsupported-methods": set(),
     "caching": set(),
-    # These call test tools: test_missing_capability, and two that change a list.
+    # These call test tools that only the suite's own server has.
     "server-stateless": {
+        "sep-2575-http-server-no-independent-requests-on-stream",
+        "sep-2575-server-no-log-without-loglevel",
         "sep-2575-server-rejects-undeclared-capability",
         "sep-2575-missing-capability-http-400",
         "sep-2575-server-sends-tools-list-changed-on-subscription",
