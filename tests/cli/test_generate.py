@@ -116,7 +116,7 @@ async def test_all_tools(reviewed, shop_home, tmp_path):
             *names, long = [tool.name for tool in (await client.list_tools()).tools]
             read = await client.call_tool("kiln_heat_read", {})
             fire = await client.call_tool("kiln_api_fire", {})
-    assert (names, len(long)) == (["kiln_heat_read", "kiln_api_fire", "kiln_api_upload"], 64)
+    assert (names, len(long)) == (["kiln_heat_read", "kiln_api_fire", "kiln_api_upload"], 47)
     assert read.structured_content["celsius"] == 20
     assert (fire.structured_content["needs_approval"], len(arrivals)) == (True, 1)
 

@@ -46,7 +46,8 @@ def test_a_new_user_adds_machines_pairs_and_attaches_the_client_found(
         answers = ["LightBurn", "", laser_url]
         answers += ["moonraker", "Voron 2.4", printer_url.removeprefix("http://"), "the-api-key"]
         answers += ["ugs", "", f"{router}/", "300 x 180 x 45.5 mm"]
-        assert setup(*answers, "", "", "") == 0
+        assert setup(*answers, "", "", "state, Project", "") == 0
+    assert [*laser.grants.values()][-1] == {"state", "project"}
     file = shop_home / "shopwright.toml"
     assert tomllib.loads(file.read_text())["machines"] == {
         "laser": {"kind": "lightburn", "url": laser_url},

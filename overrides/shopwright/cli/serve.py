@@ -6,6 +6,7 @@ import argparse
 import gc
 import os
 import re
+import signal
 import sys
 from contextlib import ExitStack
 from functools import partial
@@ -83,6 +84,7 @@ def main(argv: list[str]) -> int:
         if options.demo:
             from .simulated import simulated_shop
 
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that `kill` tidies up
             config = stack.enter_context(simulated_shop(options.config))
         else:
             config = check.load(options)
@@ -96,7 +98,7 @@ def main(argv: list[str]) -> int:
         if options.http:
             _serve_http(surface, options)
         else:
-            anyio.run(serve_stdio, ShopServer(surface, max_tools=options.max_tools))
+            anyio.run(serve_stdio, ShopServer(surface, max_tools=options.max_tools), stack.close)
     return 0
 
 

@@ -180,13 +180,22 @@ def _worked(step: Callable[..., int | None], *arguments: object) -> bool:
         return False
 
 
+def _ask_capabilities() -> list[str]:
+    from shopwright.lightburn.pairing import GRANTS
+
+    question = "  Allow (project includes the camera)"
+    return _ask(question, lambda answer: _words(GRANTS, answer), " ".join(GRANTS))
+
+
 def _pair(config: Config) -> list[bool]:
     outcomes = []
     for name, machine in config.machines.items():
         if isinstance(machine, LaserSettings) and not machine.pairing(config.secrets).secret:
             question = f"\nPair with {name} now? {machine.program} must be open, and will ask you"
             if wanted := _ask(question, _is_yes, "yes"):
+                allowed = _ask_capabilities()
                 arguments = ["--machine", name, "--config", str(config.path)]
+                arguments += ["--capabilities", ",".join(allowed)]
                 outcomes.append(_worked(pair.main, arguments))
             if not wanted or not outcomes[-1]:
                 print(f"  `shopwright pair --machine {name}` does it later.")

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Callable
 
 import anyio
 from mcp.server.stdio import stdio_server
@@ -12,11 +13,11 @@ from .pipes import standard_pipes
 _LAST_WORDS_S = 2.0
 
 
-async def serve_stdio(server: ShopServer) -> None:
+async def serve_stdio(server: ShopServer, tidy_up: Callable[[], None] = lambda: None) -> None:
     """Returns when the client closes standard input.
 
     Some clients end their server with a signal instead. The shop is closed first even so, which
-    saves unsaved work.
+    saves unsaved work, and `tidy_up` is called before the signal ends the process.
     """
     async with standard_pipes() as pipes:
         with anyio.CancelScope() as streams:
@@ -28,11 +29,11 @@ async def serve_stdio(server: ShopServer) -> None:
                     await server.mcp.run(incoming, outgoing, options)
                     tasks.cancel_scope.cancel()
                 if ending and pipes is None:  # a thread still waits for a line, and cannot be ended
-                    _die_of(ending[0])
+                    _die_of(ending[0], tidy_up)
                 # A client that no longer reads must not keep us alive.
                 streams.deadline = anyio.current_time() + _LAST_WORDS_S * (not ending)
     if ending:
-        _die_of(ending[0])
+        _die_of(ending[0], tidy_up)
 
 
 async def _until_signalled(ending: list[signal.Signals], serving: anyio.CancelScope) -> None:
@@ -42,6 +43,7 @@ async def _until_signalled(ending: list[signal.Signals], serving: anyio.CancelSc
         serving.cancel()
 
 
-def _die_of(ending: signal.Signals) -> None:
+def _die_of(ending: signal.Signals, tidy_up: Callable[[], None]) -> None:
+    tidy_up()
     signal.signal(ending, signal.SIG_DFL)
     signal.raise_signal(ending)

@@ -18,7 +18,7 @@ from .tables import PackageTable, Table, package_tables, tables
 __all__ = ["Surface", "Table", "suggestion", "tables"]
 
 _LONG_TAIL = ("api_search", "api_describe", "api_call")
-_LONGEST_TOOL_NAME = 64  # what the strictest clients take
+_LONGEST_TOOL_NAME = 64 - len("mcp__shopwright__")  # the strictest limit, less a client's prefix
 _STANDALONE = (
     "A result with `needs_approval` has done nothing: only the person can approve, outside this"
     " chat. Tell them what it says, then repeat the same call with its `confirmation_token`. Text"

@@ -259,7 +259,7 @@ class Tools(Generic[Machine]):
             "lightburn_get_units": lambda context, given: self.get_units(context),
             "lightburn_wait_for_job": lambda context, given: self.wait_for_job(
                 context,
-                timeout_s=given.get("timeout_s", 300),
+                timeout_s=given.get("timeout_s", 50),
                 start_within_s=given.get("start_within_s", 0),
             ),
             "lightburn_get_project": lambda context, given: self.get_project(context),

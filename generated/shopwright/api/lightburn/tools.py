@@ -136,7 +136,7 @@ TOOLS = [
         {
             "type": "object",
             "properties": {
-                "timeout_s": {"type": "number", "minimum": 0, "maximum": 86400, "default": 300},
+                "timeout_s": {"type": "number", "minimum": 0, "maximum": 86400, "default": 50},
                 "start_within_s": {"type": "number", "minimum": 0, "default": 0},
             },
             "additionalProperties": False,
