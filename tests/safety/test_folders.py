@@ -1,5 +1,7 @@
+import errno
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -85,6 +87,17 @@ def test_a_search_finds_only_what_may_be_read(folders, shop):
         "in.nc": "part.nc",
     }.items():
         (shop / name).symlink_to(target)
+    assert set(folders.walk(NC, lambda path: True)) == {shop / "part.nc"}
+
+
+def test_a_search_goes_on_past_a_folder_that_is_closed_to_us(folders, shop, monkeypatch):
+    def stat(path, real=Path.stat, **options):
+        if path.name == "closed":
+            raise PermissionError(errno.EACCES, "Permission denied")
+        return real(path, **options)
+
+    (shop / "closed").mkdir()
+    monkeypatch.setattr(Path, "stat", stat)
     assert set(folders.walk(NC, lambda path: True)) == {shop / "part.nc"}
 
 

@@ -24,7 +24,10 @@ def _refused(detail: str) -> Refused:
 def _is_hidden(path: Path) -> bool:
     if path.name.startswith("."):
         return True
-    facts = path.stat() if path.exists() else None
+    try:
+        facts = path.stat()
+    except OSError:  # not there, or not any more, or closed to us
+        return False
     on_windows = getattr(facts, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN
     return bool(on_windows or getattr(facts, "st_flags", 0) & stat.UF_HIDDEN)
 
