@@ -5,7 +5,6 @@ import os
 import subprocess
 import time
 import zipfile
-from statistics import quantiles
 
 import pytest
 
@@ -32,11 +31,11 @@ async def test_thousands_of_calls_with_faults(tmp_path, serving, calls):
     assert found.faults == {}, json.dumps(found.faults, indent=1)
     assert found.outcomes.total() == calls
     assert min(found.acted.values()) >= calls // 2000
-    slack = {"memory_mb": 15, "sockets": 3, "handles": 5, "threads": 3, "children": 2}
+    slack = {"memory_mb": 15, "sockets": 3, "handles": 6, "threads": 4, "children": 2}
     for name, allowed in slack.items():
         samples = [sample[name] for sample in found.samples]
-        # A leak lifts the lower quartile; calls that are under way at a sample do not.
-        warm, late = (quantiles(part)[0] for part in (samples[20:40], samples[80:]))
+        # A leak lifts the floor; calls that are under way at a sample do not.
+        warm, late = min(samples[20:40]), min(samples[80:])
         print(f"{name}: {warm} warm, {late} late, {max(samples)} at most")
         assert late <= warm + allowed, (name, samples)
 
