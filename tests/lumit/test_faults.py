@@ -24,8 +24,8 @@ from tests.waiting import wait_until
 
 ORIGINAL = ["Title", "Lower third"]
 SPOILT = [
-    ("text", "[1]", "the answer is not of type object"),
-    ("text", "null", "the answer is not of type object"),
+    ("text", "[1]", "the answer is not an object"),
+    ("text", "null", "the answer is not an object"),
     ("text", '{"id": "', "not JSON"),
     ("text", "\ud800", "not MCP"),
     ("result", {"content": 5}, "not an MCP result"),
@@ -122,7 +122,7 @@ def test_a_save_that_may_have_failed_does_not_count(project):
     with Lumit(project, command=COMMAND) as lumit:
         lumit.script.run(source=RENAME)
         stage(project, "project_save", "text", "true")
-        with pytest.raises(ShopwrightError, match=r"stays open.*odd answer"):
+        with pytest.raises(ShopwrightError, match=r"stays open.*not an object"):
             lumit.close_project()
         assert comps_in(Path(lumit.close_project().recovery_copy))[0] == "Renamed"
 

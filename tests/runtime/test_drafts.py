@@ -29,6 +29,21 @@ def age(folder):
         os.utime(path, (time.time() - 60,) * 2)
 
 
+def test_the_next_write_clears_a_killed_writers_folder_of_drafts(tmp_path):
+    dies = f"""
+import os, pathlib
+from shopwright.runtime.drafts import drafting_several
+with drafting_several(pathlib.Path({str(tmp_path)!r})) as drafts:
+    (drafts / "sheet.dxf").write_text("half")
+    os._exit(9)
+"""
+    assert subprocess.run([sys.executable, "-c", dies], check=False).returncode == 9
+    assert list(tmp_path.rglob("sheet.dxf"))
+    age(tmp_path)
+    write(tmp_path / "c.nc")
+    assert [path.name for path in tmp_path.iterdir()] == ["c.nc"]
+
+
 def test_the_next_write_clears_a_killed_writers_draft_and_no_other(tmp_path):
     (tmp_path / "a.nc").write_text("old")
     (tmp_path / ".film.0123abcd.part").write_text("another program's")

@@ -7,7 +7,7 @@ import pytest
 
 from shopwright.api.lumit import models, operations
 from shopwright.api.lumit.client import AsyncClient, Client
-from shopwright.runtime.errors import ApiError
+from shopwright.runtime.errors import ApiError, BadReply
 
 
 def answering(text, calls, is_error=False):
@@ -43,6 +43,12 @@ def test_a_schema_with_no_top_level_properties_still_has_arguments():
 def test_a_failed_tool_raises_with_its_reason():
     with pytest.raises(ApiError, match="No comp named Intro"):
         Client(answering("No comp named Intro", [], is_error=True)).comp.get(comp="Intro")
+
+
+@pytest.mark.parametrize("text", ["[]", "7", "null", '"done"'])
+def test_an_answer_of_another_type_than_the_spec_gives_is_a_bad_reply(text):
+    with pytest.raises(BadReply, match="not an object"):
+        Client(answering(text, [])).comp.list()
 
 
 @pytest.mark.anyio

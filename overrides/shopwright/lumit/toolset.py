@@ -14,7 +14,7 @@ from shopwright.safety.call import Toolset
 from shopwright.safety.checks import require
 
 from . import copies, differences, guards, program
-from .client import AsyncLumit
+from .client import AsyncLumit, Lumit
 from .guards import Studio
 
 
@@ -174,6 +174,7 @@ TOOLSET = Toolset(
         save_template=guards.save_template,
     ).by_name(),
     connect=connect,
+    share_blocking=Lumit.sharing,  # a project is locked to one process
     glance=glance,
     moves=False,
 )

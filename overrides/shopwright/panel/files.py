@@ -8,7 +8,6 @@ import stat
 from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from shopwright.config.paths import home, made
@@ -31,6 +30,7 @@ from shopwright.engines.panel.verify import (
     parse_run,
     run_catalogue,
 )
+from shopwright.runtime.drafts import drafting_several
 from shopwright.runtime.files import replacing
 
 PathLike = str | os.PathLike[str]
@@ -122,12 +122,12 @@ def export_order(
     if earlier and not replace:
         advice = "Choose another folder, or replace it with --force (in Python, replace=True)."
         raise PanelError(f"{folder} holds an order already. {advice}")
-    with TemporaryDirectory(prefix=".order-", dir=folder) as drafts:
+    with drafting_several(folder) as drafts:
         names = []
         for name, content in quote.files(version, pictures):
-            Path(drafts, name).write_bytes(content)
+            (drafts / name).write_bytes(content)
             names.append(name)
-        written = [Path(drafts, name).replace(folder / name) for name in names]
+        written = [(drafts / name).replace(folder / name) for name in names]
     for path in earlier.difference(written):
         path.unlink()
     return written

@@ -94,5 +94,6 @@ TOOLSET = Toolset(
     connect_blocking=partial(connect, Moonraker),
     glance=state.glance,
     pause_tool="printer_pause_print",
+    sends_gcode=True,
     file_types=checks.PRINTABLE,
 )

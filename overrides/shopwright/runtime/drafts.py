@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sys
 import time
 from collections.abc import Iterator
@@ -27,6 +28,17 @@ def drafting(folder: Path, mode: int) -> Iterator[tuple[Path, IO[bytes]]]:
         draft.unlink(missing_ok=True)
 
 
+@contextmanager
+def drafting_several(folder: Path) -> Iterator[Path]:
+    """A new hidden folder, removed at the end. An empty draft beside it shows that it is in use."""
+    with drafting(folder, 0o600) as (draft, _):
+        (several := draft.with_suffix(".parts")).mkdir()
+        try:
+            yield several
+        finally:
+            shutil.rmtree(several, ignore_errors=True)
+
+
 def _hold(file: IO[bytes]) -> None:
     """Raises `OSError` if another holds it. Windows needs no lock: an open file stays."""
     if sys.platform != "win32":
@@ -44,3 +56,4 @@ def _remove_abandoned(folder: Path) -> None:
                     with draft.open("r+b") as file:
                         _hold(file)
                     draft.unlink()
+                    shutil.rmtree(draft.with_suffix(".parts"))

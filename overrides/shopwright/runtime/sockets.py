@@ -11,6 +11,7 @@ import httpx2
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 from httpx2.websockets import AsyncWebSocketSession, HTTPXWSException, WebSocketUpgradeError
+from wsproto.utilities import LocalProtocolError
 
 from . import reply
 from .errors import OutcomeUnknown, ShopwrightError, Unauthorized
@@ -177,6 +178,7 @@ class _Pump(Generic[T]):
             httpx2.RequestError,
             HTTPXWSException,
             anyio.EndOfStream,
+            LocalProtocolError,  # a message sent just after the machine hung up
         ) as group:
             cause = group
         while isinstance(cause, ExceptionGroup):

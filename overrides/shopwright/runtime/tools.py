@@ -21,14 +21,17 @@ def decode(operation: Operation, result: CallToolResult) -> Any:
     text = "\n".join(item.text for item in result.content if item.type == "text")
     if result.is_error:
         raise ApiError(f"{operation.id}: {text}", reason=text)
-    if result.structured_content is not None:
-        return result.structured_content
-    if operation.reply == "text":
+    answer = result.structured_content
+    if answer is None and operation.reply == "text":
         return text
     try:
-        return parse_json(text, allow_nan=True)
+        answer = parse_json(text, allow_nan=True) if answer is None else answer
     except ValueError:
         raise BadReply(f"{operation.id}: the answer is not JSON") from None
+    if operation.shape and type(answer) is not operation.shape:
+        wanted = "a list" if operation.shape is list else "an object"
+        raise BadReply(f"{operation.id}: the answer is not {wanted}")
+    return answer
 
 
 class ToolClient:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import UTC, datetime
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 import attrs
 
@@ -13,6 +13,9 @@ from shopwright.runtime.plan import Plan
 
 from .folders import Folders
 from .interlock import Interlock
+
+if TYPE_CHECKING:
+    from anyio.from_thread import BlockingPortal
 
 Settings = TypeVar("Settings", bound=Machine, covariant=True)
 Client = TypeVar("Client", covariant=True)
@@ -62,12 +65,16 @@ class Toolset:
     """Makes the async client for a machine's settings, without any I/O."""
     connect_blocking: Callable[[Any, Config], Any] | None = None
     """Makes its blocking twin, for scripts."""
+    share_blocking: Callable[[Any, BlockingPortal], Any] | None = None
+    """Or derives the twin from the async client, where a machine takes only one."""
     glance: Callable[[Any], Awaitable[Mapping[str, Any]]] | None = None
     """A machine's `state` and a few facts, for `shop_status`."""
     pause_tool: str = ""
     """The tool that `shop_pause_all` calls. Its result has `outcome` and `detail`."""
     moves: bool = True
     """False where nothing moves or heats, so that `shop_pause_all` has nothing to stop."""
+    sends_gcode: bool = False
+    """Whether to import the G-code engine ahead of need."""
     file_types: tuple[str, ...] = ()
     """Local files that `api_call` may send to a machine."""
 

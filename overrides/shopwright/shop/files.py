@@ -1,5 +1,6 @@
 """Local files, for clients that have no file access of their own."""
 
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 
@@ -45,7 +46,10 @@ async def find_files(call: ShopCall, *, query: str, limit: int, offset: int) -> 
         taken = [
             end for table in toolsets if words and table.kinds for end in table.code.file_types
         ]
-        found = [_described(path) for path in set(call.folders.walk((*_FOUND, *taken), matches))]
+        found = []
+        for path in set(call.folders.walk((*_FOUND, *taken), matches)):
+            with suppress(OSError):  # it has just been moved
+                found.append(_described(path))
         return sorted(found, key=lambda file: (file.modified, file.path), reverse=True)
 
     files = await run_sync(look, abandon_on_cancel=True)

@@ -180,8 +180,8 @@ class Shop(_BaseShop, shop.Workflows):
         return partial(self._portal.call, self._call, table, machine)
 
     def _connect(self, table: Table, machine: Machine) -> Any:
-        if table.name == "lumit":  # a project is locked to one process, which the tools share
-            return Lumit.sharing(self._shop.client(table, machine), self._portal)
+        if share := table.code.share_blocking:
+            return share(self._shop.client(table, machine), self._portal)
         assert table.code.connect_blocking
         return self._open.enter_context(table.code.connect_blocking(machine, self._shop.config))
 

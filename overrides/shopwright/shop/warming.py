@@ -21,8 +21,9 @@ def load_toolsets(surface: Surface) -> None:
 
 def load_checks(surface: Surface) -> None:
     """What arguments are judged with, and G-code before it is sent."""
-    takes_gcode = not {"printer", "ugs"}.isdisjoint(surface.toolsets)
-    _load((), "jsonschema", *["shopwright.engines.gcode.survey"] * takes_gcode)
+    import_module("jsonschema")
+    if any(table.code.sends_gcode for table, _ in surface.machines):
+        import_module("shopwright.engines.gcode.survey")
 
 
 def _load(tables: Iterable[Table], *modules: str) -> None:

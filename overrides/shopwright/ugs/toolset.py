@@ -58,5 +58,6 @@ TOOLSET = Toolset(
     connect_blocking=lambda machine, _: Ugs(machine.url, **machine.client_options()),
     glance=connection.glance,
     pause_tool="ugs_pause_job",
+    sends_gcode=True,
     file_types=FILE_TYPES,
 )
