@@ -18,6 +18,8 @@ def shop_home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(user))
+    monkeypatch.setenv("APPDATA", str(user / "AppData/Roaming"))
+    monkeypatch.setenv("LOCALAPPDATA", str(user / "AppData/Local"))
     monkeypatch.setenv("BROWSER", "none")
     monkeypatch.setenv("SHOPWRIGHT_HOME", str(user / "shopwright"))
     return user / "shopwright"

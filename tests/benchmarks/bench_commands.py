@@ -73,7 +73,7 @@ def run(words, folder):
     if words == ["approve"]:
         with in_terminal(*words) as terminal:
             return terminal.until("Nothing is waiting")
-    user = dict.fromkeys(("HOME", "USERPROFILE", "APPDATA"), str(folder))
+    user = dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(folder))
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([SHOPWRIGHT, *words], cwd=folder, env=os.environ | user, **pipes) as done:
         if words[0] == "sim":

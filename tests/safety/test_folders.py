@@ -144,3 +144,11 @@ def test_a_wide_or_hidden_start_folder_is_not_allowed(shop_home, monkeypatch, st
     folder.mkdir(parents=True, exist_ok=True)
     monkeypatch.chdir(folder)
     assert folder not in Folders.of(Config(), remote=False).roots
+
+
+@pytest.mark.parametrize("variable", ["SYSTEMROOT", "PROGRAMFILES", "LOCALAPPDATA"])
+def test_a_start_folder_among_programs_is_not_allowed(tmp_path, monkeypatch, variable):
+    (folder := tmp_path.resolve() / "System32").mkdir()
+    monkeypatch.setenv(variable, str(folder.parent))
+    monkeypatch.chdir(folder)
+    assert folder not in Folders.of(Config(), remote=False).roots

@@ -14,6 +14,7 @@ from shopwright.runtime.errors import InvalidInput, Refused
 from shopwright.runtime.plan import Check
 
 MAX_FILE_BYTES = 2 * 2**30
+_PROGRAM_FOLDERS = ("SYSTEMROOT", "PROGRAMFILES", "APPDATA", "LOCALAPPDATA")  # on Windows
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -138,6 +139,8 @@ def _usual_folders() -> list[Path]:
     ]
     own = Path.home().resolve()
     too_wide = {own, *own.parents}
-    if any(part.startswith(".") for part in usual[0].parts[len(own.parts) :]):
-        del usual[0]  # a client may start us in its own hidden folder
+    is_hidden = any(part.startswith(".") for part in usual[0].parts[len(own.parts) :])
+    programs = (Path(folder) for name in _PROGRAM_FOLDERS if (folder := os.environ.get(name)))
+    if is_hidden or any(map(usual[0].is_relative_to, programs)):
+        del usual[0]  # a client may start us in a folder of its own, or of the system's
     return [f for f in usual if f.is_dir() and f.resolve() not in too_wide and f != f.parent]
