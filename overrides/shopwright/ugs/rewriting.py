@@ -74,10 +74,14 @@ def _rewrite_block(block: str, notes: Rewritten) -> str:
             notes.tool_change_comments.add(block, found.start(), notes.rows)
         return kept
 
-    code, ends = re.subn("[Mm]30", "", _FROM_COMMENT.sub(uncommented, block))
-    code = _LONG_DECIMAL.sub(_rounded, code).translate(_SPACES)
-    for found in _TOO_LONG.finditer(code):
-        notes.too_long.add(code, found.start(), notes.rows)
+    # Each pattern tries every place, so a quick look first spares most blocks the search.
+    code = _FROM_COMMENT.sub(uncommented, block) if any(s in block for s in "(;%") else block
+    code, ends = re.subn("[Mm]30", "", code) if "M" in code or "m" in code else (code, 0)
+    code = _LONG_DECIMAL.sub(_rounded, code) if re.search(r"\.[0-9]{5}", code) else code
+    code = code.translate(_SPACES)
+    if max(map(len, code.split("\n"))) > LONGEST_COMMAND:
+        for found in _TOO_LONG.finditer(code):
+            notes.too_long.add(code, found.start(), notes.rows)
     notes.codes.read(code)
     notes.lost_m30 |= ends > 0
     notes.rows += code.count("\n")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import attrs
 import numpy as np
@@ -39,6 +40,19 @@ class _View:
         down = self.top + self.height - (y - self.low[1]) * self.scale[1]
         place: Floats = np.rint(np.array([across, down]) * _SHARP)
         return place.clip(0, 4095).astype(np.int64)
+
+
+def _polylines(keys: Ints) -> Iterator[list[int]]:
+    """Each segment once, joined to the one before where they meet: a call to draw costs most."""
+    distinct = keys[np.sort(np.unique(keys, return_index=True)[1])]
+    breaks = np.flatnonzero(distinct[1:] & 2**24 - 1 != distinct[:-1] >> 24) + 1
+    corners = distinct[:, None] >> np.array([0, 12, 24, 36]) & 4095
+    firsts = [0, *breaks.tolist()][: len(distinct)]
+    ends = corners[:, 2:].ravel().tolist()
+    for start, (first, after) in zip(
+        corners[firsts, :2].tolist(), pairwise([*firsts, len(distinct)]), strict=True
+    ):
+        yield start + ends[2 * first : 2 * after]
 
 
 def _segments(moves: Moves) -> tuple[Floats, Floats, Ints]:
@@ -130,10 +144,9 @@ class Picture:
             corners = np.vstack([view.pixels(end[0], end[view.axis]) for end in (starts, ends)])
             keys = (corners << np.array([[0], [12], [24], [36]])).sum(axis=0)
             for ink, wanted in chosen.items():
-                distinct = np.unique(keys[wanted[index]])
                 pen = ImageDraw.Draw(self._layers[ink])
                 width = 1 if ink == _TRAVEL else _SHARP if ink == _WORK else 2 * _SHARP
-                for line in (distinct[:, None] >> np.array([0, 12, 24, 36]) & 4095).tolist():
+                for line in _polylines(keys[wanted[index]]):
                     pen.line(line, 1, width)
             if view.axis == 1:  # from above, a hole or a plunge has no length
                 pen = ImageDraw.Draw(self._layers[_WORK])
