@@ -47,7 +47,11 @@ def parts_of(schema):
         ({"type": ["string", "null"]}, {"anyOf": [{"type": "string"}, {"type": "null"}]}),
         (
             {"description": "When.", "allOf": [{"description": "A time.", "type": "integer"}]},
-            {"type": "integer", "description": "When."},
+            {"type": "integer", "description": "When. A time."},
+        ),
+        (
+            {"type": ["integer", "string"], "minimum": 1, "pattern": "^a"},
+            {"anyOf": [{"type": "integer", "minimum": 1}, {"type": "string", "pattern": "^a"}]},
         ),
         (
             {"type": "integer", "oneOf": [{"maximum": 1}, {"minimum": 9}]},
@@ -65,6 +69,29 @@ def parts_of(schema):
 )
 def test_a_schema_is_listed_in_the_form_that_all_clients_take(schema, listed_as):
     assert portable(schema) == listed_as
+
+
+def descriptions(schema):
+    if isinstance(schema, dict) and isinstance(text := schema.get("description"), str):
+        yield text
+    if isinstance(schema, dict | list):
+        for part in schema.values() if isinstance(schema, dict) else schema:
+            yield from descriptions(part)
+
+
+def test_all_that_a_spec_says_of_an_argument_is_listed():
+    with simulated_shop(None) as config:
+        surface = Surface(config=config, all_tools=True)
+    listed = {tool.name: tool.input_schema for tool in Listing(surface).tools()}
+    assert "frame number" in listed["lumit_comp_new"]["properties"]["duration"]["description"]
+    lost = [
+        (name, text)
+        for name, schema in listed.items()
+        for kept in [" ".join(descriptions(schema))]
+        for text in descriptions(surface.tools[name][1].input_schema)
+        if text not in kept
+    ]
+    assert lost == []
 
 
 def test_the_whole_shop_can_be_cut_to_windsurfs_100_tools():

@@ -7,11 +7,16 @@ more than the spec does: a call is still checked against the spec's own schema.
 import json
 from typing import Any
 
-_KEPT = {
-    *("type", "description", "default", "enum", "required", "pattern", "minimum", "maximum"),
-    *("exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength", "minItems", "maxItems"),
-    *("minProperties", "maxProperties"),
+_RANGE = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
+_OF_TYPE = {
+    "integer": _RANGE,
+    "number": _RANGE,
+    "string": ("pattern", "minLength", "maxLength"),
+    "array": ("items", "minItems", "maxItems"),
+    "object": ("properties", "required", "additionalProperties", "minProperties", "maxProperties"),
 }
+_NESTED = {"items", "properties", "additionalProperties"}
+_KEPT = {"type", "description", "default", "enum"}.union(*_OF_TYPE.values()) - _NESTED
 _OF_THE_WHOLE = ("description", "default", "allOf", "anyOf", "oneOf")
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", type(None): "null"}
 
@@ -61,9 +66,14 @@ def _merged(schema: dict[str, Any]) -> dict[str, Any]:
         both = {
             "properties": {**part.get("properties", {}), **schema.get("properties", {})},
             "required": sorted({*part.get("required", ()), *schema.get("required", ())}),
+            "description": _described(schema, part),  # the part's may be what gives the unit
         }
         schema = part | schema | {key: value for key, value in both.items() if value}
     return schema
+
+
+def _described(*schemas: dict[str, Any]) -> str:
+    return " ".join(dict.fromkeys(s["description"] for s in schemas if s.get("description")))
 
 
 def _types_of(values: Any) -> list[str]:
@@ -72,5 +82,4 @@ def _types_of(values: Any) -> list[str]:
 
 def _only(kind: str, limits: dict[str, Any]) -> dict[str, Any]:
     """One type of several, with the keywords that say what such a value holds."""
-    own = {"array": ("items",), "object": ("properties", "required", "additionalProperties")}
-    return {"type": kind, **{key: limits[key] for key in own.get(kind, ()) if key in limits}}
+    return {"type": kind, **{key: limits[key] for key in _OF_TYPE.get(kind, ()) if key in limits}}
