@@ -120,14 +120,16 @@ def test_a_wrong_password_is_tried_again_only_later_or_to_stop(monkeypatch, wait
         assert (printer.print.resume() if wait_s else printer.printer.emergency_stop()) == "ok"
 
 
-def test_a_proxys_failure_is_no_rejected_login():
+@pytest.mark.parametrize("status", [200, 302, 404, 408, 429, 502])
+def test_a_proxys_page_is_no_rejected_login(status):
+    page = answer(b"<html>One moment</html>", status, content_type="text/html")
     with (
-        wire(answer({}, 502), tokens("one"), OK) as (url, _),
+        wire(page, tokens("one"), OK) as (url, _),
         Moonraker(url, username="u", password="p") as printer,
     ):
-        with pytest.raises(errors.Unreachable, match="502"):
-            printer.print.pause()
-        assert printer.print.pause() == "ok"
+        with pytest.raises(errors.Unreachable, match=f"status {status}"):
+            printer.print.resume()
+        assert printer.print.resume() == "ok"  # not a stop, which would end a rest
 
 
 def test_a_subscription_waits_for_klipper_and_tells_of_a_restart_that_fails():

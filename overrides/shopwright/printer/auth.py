@@ -17,6 +17,7 @@ from shopwright.runtime.request import build_request
 _RENEW_AFTER_S = 50 * 60
 # Past `max_login_attempts`, Moonraker locks this computer out until it restarts.
 _REST_AFTER_REJECTION_S = 5 * 60
+_REJECTIONS = (400, 401, -32602)  # the last is what a 401 becomes on the websocket
 
 
 class Login(httpx2.Auth):
@@ -40,8 +41,8 @@ class Login(httpx2.Auth):
 
     def failure(self, status: int, reason: str) -> ShopwrightError:
         """The error for a login that gave no token."""
-        if httpx2.codes.is_server_error(status):  # such as a proxy's, while Moonraker restarts
-            return Unreachable(f"Cannot log in at {self._url}: {reason} (HTTP {status}).")
+        if status not in _REJECTIONS:  # such as a proxy's page, while Moonraker restarts
+            return Unreachable(f"Cannot log in at {self._url}: {reason} (status {status}).")
         self._rejection, self._rest_until = (status, reason), time.time() + _REST_AFTER_REJECTION_S
         return self._unauthorized()
 
