@@ -173,10 +173,16 @@ def test_a_colour_is_not_taken_for_black(paint):
         'stroke="None" fill="Red"',
         'style="STROKE: RGB(100% 0% 0%); stroke-width: 1"',
         'color="red" stroke="CurrentColor"',
+        'stroke="rgb(255 0 0 / 50%)"',
+        'stroke="rgba( 255, 0, 0, .5 )"',
+        'stroke="hsl(0deg 100% 50%)"',
+        'class="Cut"',
     ],
 )
 def test_a_colour_is_read_however_css_allows_it_to_be_spelt(paint):
-    assert measure(svg(f'<rect width="8" height="5" {paint}/>').encode()).colors == {"#FF0000": 1}
+    sheet = "<style>.Fill { fill: none } .Cut { stroke: RGB(255 0 0) }</style>"
+    artwork = measure(svg(f'{sheet}<rect width="8" height="5" {paint}/>').encode())
+    assert (artwork.colors, artwork.notes) == ({"#FF0000": 1}, [])
 
 
 def test_a_colour_that_is_not_followed_is_called_a_guess():
@@ -184,7 +190,8 @@ def test_a_colour_that_is_not_followed_is_called_a_guess():
         return " ".join(measure(svg(f'{body}<g id="cut">{BOX}</g>').encode()).notes)
 
     assert "guess" in notes("<style>#cut > rect { stroke: red }</style>")
-    assert "guess" in notes('<circle r="1" stroke="var(--cut)"/>')
+    for paint in "var(--cut)", "url(#Shade)", "oklch(63% .26 29)", "hsl(.5turn 100% 50%)":
+        assert "guess" in notes(f'<circle r="1" stroke="{paint}"/>')
     assert not notes("<style>/* a b */ .a, rect.b, #c { stroke: red } g g { color: red }</style>")
 
 

@@ -14,7 +14,8 @@ _TEMPLATES = ("symbol", "marker", "mask", "flowRegion")
 _TEXTS = {"flowRoot": "text", "flowPara": "tspan", "flowSpan": "tspan", "textPath": "tspan"}
 _FRAME = {"x": "0", "y": "0", "width": "100%", "height": "100%"}
 _PAINTED = ("stroke", "fill", "style")
-_PAINT_RULE = re.compile(r"\b(stroke|fill)\s*:[^;]*", re.IGNORECASE)
+_PAINT_RULE = re.compile(r"\b(stroke|fill)\s*:[^;{}]*", re.IGNORECASE)
+_CHANNELS = re.compile(r"\b(rgb|hsl)a?\(([^()]*)\)")
 # What svgelements would take for black.
 _MISREAD = re.compile(
     rb"""!important|\sicc-color\([^)"<]*\)|\s(stroke|fill)="inherit"|\b(stroke|fill):\s*inherit"""
@@ -56,11 +57,17 @@ def _fit(placed: Element, inner: Element, page: tuple[float, float]) -> None:
 
 
 def _plain_paint(name: str, text: str) -> str:
-    """CSS minds neither case nor padding, and takes spaces for the commas in `rgb()`."""
+    """CSS minds neither case nor padding, and spells `rgb()` and `hsl()` in several ways."""
     if name == "style":
         return _PAINT_RULE.sub(lambda rule: _plain_paint("", rule[0]), text)
     text = text.strip().lower().replace("currentcolor", "currentColor")
-    return re.sub(r"(?<=[\d%])\s+(?=[\d.])", ",", text)
+    return _CHANNELS.sub(_three_channels, text)
+
+
+def _three_channels(color: re.Match[str]) -> str:
+    """Opacity chooses no layer."""
+    channels = re.findall(r"[^\s,/]+", color[2].replace("deg", ""))
+    return f"{color[1]}({','.join(channels[:3])})"
 
 
 def read_drawing(root: Element) -> tuple[Any, list[str]]:
@@ -80,7 +87,8 @@ def read_drawing(root: Element) -> tuple[Any, list[str]]:
                 paths.append(points and f"M{points}")
                 element.attrib |= {"points": "0 0", _PATH_NUMBER: str(len(paths) - 1)}
             elif name == "style":  # what follows the last rule would take it quadratic time
-                element.text = "".join((element.text or "").rpartition("}")[:2])
+                rules = "".join((element.text or "").rpartition("}")[:2])
+                element.text = _plain_paint(name, rules)
             elif name in ("rect", "image"):  # or it would inherit the page's frame
                 element.attrib = dict.fromkeys(_FRAME, "0") | element.attrib
                 element.attrib |= dict.fromkeys(element.attrib.keys() & {"href", _XLINK}, "")

@@ -29,6 +29,7 @@ _GEOMETRY = ("width", "height", "r", "rx", "ry", "x1", "x2", "y1", "y2", "cx", "
 _STYLED_SIZE = re.compile(r"(?<![\w-])(width|height)\s*:\s*[\d.]+[a-z]", re.IGNORECASE)
 _SELECTORS = re.compile(r"(?:^|(?<=\}))([^{}@]*+)\{[^{}]*?(?:stroke|fill)\s*:")
 _PLAIN_SELECTOR = re.compile(r"\*|[\w-]*(\.[\w-]+)?|#[\w-]+")
+_UNREAD_PAINT = re.compile(r"(?!(?:rgb|hsl)\([-\d.,%]+\))[\w-]+\(")  # url(), var(), oklch()
 _SHAPES = ("rect", "circle", "ellipse", "line")
 
 
@@ -145,8 +146,8 @@ def _survey(drawing: Any, paths: list[str]) -> tuple[Extent, Counter[str], list[
             notes["Some shapes are invisible, but may be imported and burnt all the same."] = True
         if getattr(element, "clip_path", None) or values.get("mask"):
             notes["Clipping and masks may be ignored, so that whole shapes are burnt."] = True
-        if any(str(values.get(p)).startswith(("url(", "var(")) for p in ("stroke", "fill")):
-            notes["A gradient, pattern or variable is no one colour; its layer is a guess."] = True
+        if any(_UNREAD_PAINT.match(str(values.get(paint))) for paint in ("stroke", "fill")):
+            notes["Paint that is no plain colour, such as a gradient: its layer is a guess."] = True
     if "#FFFFFF" in colors:
         notes["White shapes, such as a background, are burnt like any others."] = True
     return extent, colors, list(notes)
