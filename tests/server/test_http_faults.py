@@ -187,6 +187,19 @@ def test_half_a_request_does_nothing_and_loses_its_connection(tmp_path, monkeypa
     assert list(tmp_path.glob("*.nc")) == []
 
 
+def test_a_large_request_on_a_slow_line_gets_through(tmp_path, monkeypatch):
+    monkeypatch.setattr(connections, "PATIENCE_S", 2.0)
+    with http_shop(tmp_path, stateless=True, http=NO_LIMIT) as shop:
+        program = "G0 X1 " * 300_000
+        whole = request(shop, tool_call("shop_save_file", path="a.nc", content=program))
+        with sending(shop, b"") as slow:
+            for at in range(0, len(whole), 2**16):  # nearly three seconds in all
+                slow.sendall(whole[at : at + 2**16])
+                time.sleep(0.1)
+            read_until(slow, b"structuredContent")
+    assert (tmp_path / "a.nc").read_text() == program
+
+
 def test_a_long_call_keeps_its_connection_but_an_unread_reply_does_not(tmp_path, monkeypatch):
     monkeypatch.setattr(connections, "PATIENCE_S", 1.0)
     machines = {"mill": UgsSimulator(speed=0)}

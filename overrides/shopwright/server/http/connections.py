@@ -6,16 +6,24 @@ import h11
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 PATIENCE_S = 60.0
+_HEADWAY_BYTES = 2**16
 
 
 class ImpatientProtocol(H11Protocol):
-    """A client has `PATIENCE_S` to send a whole request, and to make room for more of a reply."""
+    """A client has `PATIENCE_S` for a request or 64 KiB of it, and to take more of a reply."""
 
     _giving_up: asyncio.TimerHandle | None = None
+    _received = 0
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._mind_the_clock()
+
+    def data_received(self, data: bytes) -> None:
+        self._received += len(data)
+        if self._received >= _HEADWAY_BYTES:  # a large request on a slow line has not stalled
+            self._stop_the_clock()
+        super().data_received(data)
 
     def handle_events(self) -> None:
         super().handle_events()
@@ -45,6 +53,7 @@ class ImpatientProtocol(H11Protocol):
             self._giving_up = self.loop.call_later(PATIENCE_S, self.transport.abort)
 
     def _stop_the_clock(self) -> None:
+        self._received = 0
         if self._giving_up:
             self._giving_up.cancel()
             self._giving_up = None
