@@ -105,6 +105,15 @@ def test_write_makes_a_missing_file_and_a_second_run_changes_nothing(name, shop_
     assert list(Path.home().rglob("*.bak*")) == []
 
 
+@pytest.mark.parametrize("own", [["--max-tools", "60"], ["--max-tools=60"]])
+def test_write_keeps_the_persons_own_limit_on_tools(own):
+    file = known_clients()["windsurf"].files[0]
+    file.parent.mkdir(parents=True)
+    file.write_text(json.dumps({"mcpServers": {"shopwright": {"args": ["serve", *own]}}}))
+    assert main(["config", "windsurf", "--write"]) == 0
+    assert json.loads(file.read_text())["mcpServers"]["shopwright"]["args"] == [*SERVE, *own]
+
+
 @pytest.mark.anyio
 async def test_the_printed_entry_starts_the_server_with_no_path(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

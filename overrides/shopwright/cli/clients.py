@@ -147,7 +147,8 @@ def _with_entry(text: str, section: str, entry: dict[str, Any]) -> str:
             options = arguments[arguments.index("serve") + 1 :]
             chosen = entry["args"][len(_START) :]
             for option, value in zip(chosen[::2], chosen[1::2], strict=True):
-                if option == "--config" or option not in options:
+                is_set = any(str(each).partition("=")[0] == option for each in options)
+                if option == "--config" or not is_set:
                     options = _with_option(options, option, value)
             entry["args"] = [*_START, *options]
         case None:
