@@ -146,8 +146,8 @@ class Picture:
             for ink, wanted in chosen.items():
                 pen = ImageDraw.Draw(self._layers[ink])
                 width = 1 if ink == _TRAVEL else _SHARP if ink == _WORK else 2 * _SHARP
-                for line in _polylines(keys[wanted[index]]):
-                    pen.line(line, 1, width)
+                for points in _polylines(keys[wanted[index]]):
+                    pen.line(points, 1, width)
             if view.axis == 1:  # from above, a hole or a plunge has no length
                 pen = ImageDraw.Draw(self._layers[_WORK])
                 spots = np.unique(keys[(working & ~moves.sideways)[index]])
