@@ -12,6 +12,7 @@ from mcp import Client, StdioServerParameters
 from shopwright.cli import jsonc
 from shopwright.cli.clients import desktop_variables, known_clients
 from shopwright.cli.main import main
+from shopwright.config import home
 
 POSIX = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes, links and quoting")
 SERVE = ["-P", "-m", "shopwright.cli", "serve"]
@@ -184,6 +185,17 @@ def test_an_earlier_entry_keeps_its_options_and_each_backup_stays(cursor, tmp_pa
     assert (entry["command"], entry["env"]["A"], entry["disabled"]) == (sys.executable, "1", True)
     assert cursor.with_name("mcp.json.bak").read_text() == "the first"
     assert "old.toml" in cursor.with_name("mcp.json.bak2").read_text()
+
+
+@pytest.mark.parametrize("old", [["--config", "sim.toml"], ["--config=sim.toml"]])
+def test_an_earlier_entry_leaves_a_configuration_that_is_no_longer_chosen(cursor, monkeypatch, old):
+    monkeypatch.delenv("SHOPWRIGHT_HOME")
+    earlier = {"args": ["serve", *old, "--read-only"], "env": {"SHOPWRIGHT_HOME": "trial"}}
+    cursor.write_text(json.dumps({"mcpServers": {"shopwright": earlier}}))
+    assert main(["config", "cursor", "--write"]) == 0
+    entry = json.loads(cursor.read_text())["mcpServers"]["shopwright"]
+    assert entry["args"] == [*SERVE, "--read-only"]
+    assert entry["env"]["SHOPWRIGHT_HOME"] == str(home())
 
 
 @pytest.mark.parametrize(

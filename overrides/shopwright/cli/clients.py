@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -132,11 +133,15 @@ def attach(client: Client, config_file: Path | None) -> None:
         backup = back_up(file, before) if before else None
         write_text(file, after)
         print(f"Attached {client.title} in {file}" + f" (backup: {backup})" * bool(backup))
-        print(f"Restart {client.title} to use it.")
+        shop = config_file or home() / "shopwright.toml"
+        print(f"Restart {client.title} to use it, with the machines in {shop}")
 
 
 def _with_entry(text: str, section: str, entry: dict[str, Any]) -> str:
-    """An earlier entry keeps what the person added: `--read-only`, variables, other keys."""
+    """An earlier entry keeps what the person added: `--read-only`, variables, other keys.
+
+    It gets the present configuration, or the assistant would work other machines than the person.
+    """
     match jsonc.loads(text):
         case {**sections} if isinstance(servers := sections.get(section), dict):
             earlier = servers.get(ENTRY)
@@ -144,18 +149,18 @@ def _with_entry(text: str, section: str, entry: dict[str, Any]) -> str:
             earlier = None
     match earlier:
         case {"args": [*arguments]} if "serve" in arguments:
-            options = arguments[arguments.index("serve") + 1 :]
-            chosen = entry["args"][len(_START) :]
-            for option, value in zip(chosen[::2], chosen[1::2], strict=True):
-                is_set = any(str(each).partition("=")[0] == option for each in options)
-                if option == "--config" or not is_set:
-                    options = _with_option(options, option, value)
-            entry["args"] = [*_START, *options]
+            options = _without_config(arguments[arguments.index("serve") + 1 :])
+            chosen, given = entry["args"][len(_START) :], {str(o).split("=")[0] for o in options}
+            pairs = zip(chosen[::2], chosen[1::2], strict=True)
+            entry["args"] = [*_START, *(w for p in pairs if p[0] not in given for w in p), *options]
         case None:
             pass
         case _:
             raise ValueError(f"its entry {ENTRY} does not run `serve`; rename or remove that one")
     variables = entry.pop("env", {})
+    match earlier:
+        case {"env": {"SHOPWRIGHT_HOME": _}}:
+            variables["SHOPWRIGHT_HOME"] = str(home())
     for key, value in entry.items():
         text = jsonc.with_value(text, [section, ENTRY, key], value)
     for name, value in variables.items():
@@ -163,8 +168,9 @@ def _with_entry(text: str, section: str, entry: dict[str, Any]) -> str:
     return text
 
 
-def _with_option(options: list[Any], option: str, value: str) -> list[Any]:
-    if option not in options:
-        return [*options, option, value]
-    place = options.index(option) + 1
-    return [*options[:place], value, *options[place + 1 :]]
+def _without_config(options: list[Any]) -> list[Any]:
+    return [
+        option
+        for before, option in pairwise([None, *options])
+        if "--config" not in (before, str(option).partition("=")[0])
+    ]

@@ -64,7 +64,7 @@ def main(argv: list[str]) -> int:
         foreign.write_package(folder, render(package))
     unclassified = sum(not operation.classified for operation in api.operations)
     starter = unclassified and foreign.write_starter(folder, api)
-    print(f"{folder}: {len(api.operations)} operations, {len(package.classes)} models.")
+    print(f"{folder}: operations: {len(api.operations)}, models: {len(package.classes)}")
     has_url = api.transport == "http" or re.match("https?://", options.from_mcp or "")
     reach = "--url URL" if has_url else "--command COMMAND"
     print(f"From {options.out}, `import {name}`, or serve MCP with `python -m {name} {reach}`.")
