@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 
 import attrs
 import pytest
@@ -111,6 +112,18 @@ def test_replacing_an_order_leaves_none_of_its_sheets(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == [
         *("notes.txt", "quote.csv", "quote.json", "sheet-001-standard-4mm-1220x2440.dxf")
     ]
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows holds an open file fast")
+def test_an_order_with_a_file_open_elsewhere_is_left_whole(tmp_path):
+    large, small = (
+        panel.quote_order([panel.OrderLine("flat", quantity=n)], ["1220x2440"]) for n in (9, 1)
+    )
+    before = {path: path.read_bytes() for path in panel.export_order(large, tmp_path)}
+    named = r"Open in another program.*quote\.csv"
+    with (tmp_path / "quote.csv").open("rb"), pytest.raises(PermissionError, match=named):
+        panel.export_order(small, tmp_path, replace=True)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_the_catalogue_is_as_it_was_saved():

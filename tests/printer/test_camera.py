@@ -6,7 +6,8 @@ import anyio
 import pytest
 from PIL import Image
 
-from shopwright.printer.camera import resolved
+from shopwright.config import Config
+from shopwright.printer.camera import keep, resolved
 from tests.assistant import open_shop
 from tests.printer.workshop import new_printer
 from tests.real.rig_neighbours import listening
@@ -95,3 +96,9 @@ def test_a_listed_url_belongs_to_the_printers_host(printer, listed, url):
 def test_a_listed_url_cannot_reach_another_host_or_a_control(listed):
     with pytest.raises(ValueError, match=r"another host|control"):
         resolved("http://voron.invalid:7125", listed)
+
+
+def test_pictures_of_one_tick_of_the_clock_keep_apart(monkeypatch):
+    monkeypatch.setattr("time.time_ns", lambda: 10**18)
+    paths = [keep(Config(), content) for content in (b"one", b"two")]
+    assert [path.read_bytes() for path in paths] == [b"one", b"two"]

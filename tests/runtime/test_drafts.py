@@ -5,6 +5,7 @@ import stat
 import subprocess
 import sys
 import time
+from threading import Timer
 
 import pytest
 
@@ -82,3 +83,11 @@ def test_a_private_file_with_the_longest_name_is_replaced_and_stays_private(tmp_
     (target := tmp_path / ("n" * 252 + ".nc")).touch(0o600)
     write(target)
     assert (target.read_text(), stat.S_IMODE(target.stat().st_mode)) == ("new", 0o600)
+
+
+def test_a_file_that_another_has_open_for_a_moment_is_replaced(tmp_path):
+    write(target := tmp_path / "a.nc", b"old")
+    (closing := Timer(0.2, target.open("rb").close)).start()
+    write(target)
+    closing.join()
+    assert target.read_text() == "new"

@@ -35,6 +35,16 @@ def test_parallel_writers_lose_and_mix_nothing_across_a_rotation(shop_home):
     assert sorted(numbers(AuditLog(shop_home))) == list(range(400))
 
 
+def test_a_log_that_is_open_in_a_viewer_keeps_its_history(shop_home):
+    log = AuditLog(shop_home, max_bytes=500)
+    for number in range(20):
+        log.write({"n": number}, redact)
+    with log.paths[0].open("rb"):  # Windows cannot rotate it meanwhile
+        for number in range(20, 35):
+            log.write({"n": number}, redact)
+    assert numbers(log) == list(range(34, -1, -1))
+
+
 def test_a_line_cut_by_a_crash_costs_no_other(shop_home):
     log = AuditLog(shop_home)
     log.write({"n": 1}, redact)

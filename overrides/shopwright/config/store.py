@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 
 from shopwright.runtime.errors import ConfigError
+from shopwright.runtime.sharing import patiently
 
 from .paths import made
 
@@ -24,7 +25,7 @@ class Store:
     def read(self) -> dict[str, Any]:
         """Raises `ConfigError`."""
         try:
-            document = json.loads(self.path.read_bytes())
+            document = json.loads(patiently(self.path.read_bytes, self.path))
         except FileNotFoundError:
             return {}
         except (OSError, ValueError, RecursionError) as error:

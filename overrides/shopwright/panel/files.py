@@ -6,6 +6,7 @@ import os
 import re
 import stat
 from collections.abc import Callable
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
@@ -32,6 +33,7 @@ from shopwright.engines.panel.verify import (
 )
 from shopwright.runtime.drafts import drafting_several
 from shopwright.runtime.files import replacing
+from shopwright.runtime.sharing import patiently
 
 PathLike = str | os.PathLike[str]
 _T = TypeVar("_T")
@@ -127,7 +129,9 @@ def export_order(
         for name, content in quote.files(version, pictures):
             (drafts / name).write_bytes(content)
             names.append(name)
-        written = [(drafts / name).replace(folder / name) for name in names]
+        for path in earlier:  # one that Windows holds open must not leave two orders mixed
+            patiently(partial(path.replace, path), path)
+        written = [patiently(partial((drafts / n).replace, folder / n), folder / n) for n in names]
     for path in earlier.difference(written):
         path.unlink()
     return written

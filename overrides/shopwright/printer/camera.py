@@ -1,6 +1,7 @@
 """Camera pictures. A camera is another server, and never gets the printer's credentials."""
 
 import io
+import os
 import re
 import time
 from collections.abc import Mapping
@@ -171,10 +172,12 @@ def sheet(pictures: Mapping[str, bytes]) -> Attachment:
 def keep(config: Config, jpeg: bytes) -> Path:
     """Saves a picture among our own files, where only the newest are kept."""
     folder = made(config.home / "snapshots")
-    with replacing(path := folder / f"{time.time_ns()}.jpg", 0o600) as file:
+    path = folder / f"{time.time_ns()}-{os.urandom(4).hex()}.jpg"  # Windows' clock ticks slowly
+    with replacing(path, 0o600) as file:
         file.write(jpeg)
     for old in sorted(folder.glob("[0-9]*.jpg"))[:-_KEPT]:
-        old.unlink(missing_ok=True)
+        with suppress(OSError):  # Windows removes none that a viewer has open
+            old.unlink()
     return path
 
 

@@ -15,6 +15,7 @@ from .body import Body
 from .drafts import drafting
 from .errors import InvalidInput, OutcomeUnknown
 from .reply import cause_of
+from .sharing import patiently
 
 __all__ = ["AsyncDownload", "Download", "FileInput", "replacing"]
 
@@ -80,7 +81,7 @@ def replacing(
         file.close()  # Windows moves no open file
         if not overwrite:
             target.touch(mode, exist_ok=False)
-        draft.replace(target)
+        patiently(lambda: draft.replace(target), target)
 
 
 @contextmanager

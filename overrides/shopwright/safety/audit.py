@@ -3,14 +3,16 @@
 import json
 import logging
 import os
+import threading
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import Any
 
 from shopwright.config.paths import made
+from shopwright.runtime.sharing import patiently
 
 from .redact import Redactor
 
@@ -18,6 +20,7 @@ MAX_BYTES = 5 * 2**20
 KEPT_FILES = 5
 _LONGEST_TEXT, _LONGEST_LIST, _DEEPEST, _LONGEST_LINE = 300, 20, 6, 16_000
 _REDACTED_TEXT = 10_000
+_ONE_THREAD = threading.Lock()  # threads that polled for a file's lock could starve each other
 
 
 def brief(value: Any, redact: Redactor, depth: int = _DEEPEST) -> Any:
@@ -54,17 +57,29 @@ class AuditLog:
         try:
             if not self.paths[0].exists():
                 made(self._home)
-            # One unbuffered write in append mode, so that two servers' lines never mix.
-            with open(self.paths[0], "a+b", 0, opener=_private) as file:
-                file.seek(max(file.tell() - 1, 0))
-                if file.read(1) not in (b"", b"\n"):  # a crash cut the last line short
-                    line = b"\n" + line
-                file.write(line)
-                is_full = file.tell() > self._max_bytes
-            if is_full:
-                self._rotate()
+            with self._turn():
+                # One unbuffered write in append mode, so that two servers' lines never mix.
+                with open(self.paths[0], "a+b", 0, opener=_private) as file:
+                    file.seek(max(file.tell() - 1, 0))
+                    if file.read(1) not in (b"", b"\n"):  # a crash cut the last line short
+                        line = b"\n" + line
+                    file.write(line)
+                    is_full = file.tell() > self._max_bytes
+                if is_full:
+                    self._rotate()
         except OSError as error:
             logging.getLogger(__name__).warning("Cannot write the audit log: %s", error)
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Windows appends in two steps, between which another server could write."""
+        if os.name != "nt":
+            yield
+            return
+        from filelock import FileLock
+
+        with _ONE_THREAD, FileLock(self._home / ".audit.turn", timeout=10, poll_interval=0.002):
+            yield
 
     def _rotate(self) -> None:
         from filelock import FileLock, Timeout
@@ -72,15 +87,16 @@ class AuditLog:
         # If the lock is taken, another process is doing this.
         with suppress(Timeout), FileLock(self._home / ".audit.lock", blocking=False):
             if self.paths[0].exists() and self.paths[0].stat().st_size > self._max_bytes:
-                for newer, older in reversed(list(zip(self.paths, self.paths[1:], strict=False))):
-                    if newer.exists():
-                        newer.replace(older)
+                # Only up to a gap: while Windows holds a file fast, each try would cost the oldest.
+                moving = list(takewhile(Path.exists, self.paths[:-1]))
+                for newer, older in reversed(list(zip(moving, self.paths[1:], strict=False))):
+                    newer.replace(older)
 
     def newest_first(self) -> Iterator[dict[str, Any]]:
         """Passes over a line that a crash cut short."""
         for path in self.paths:
             with suppress(FileNotFoundError):
-                for line in reversed(path.read_bytes().splitlines()):
+                for line in reversed(patiently(path.read_bytes, path).splitlines()):
                     with suppress(ValueError):
                         if isinstance(entry := json.loads(line), dict):
                             yield entry

@@ -13,6 +13,7 @@ import anyio
 from shopwright.config import Store
 from shopwright.config.paths import made
 from shopwright.runtime.errors import NotSent
+from shopwright.runtime.sharing import patiently
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -101,4 +102,5 @@ class Interlock:
         return stored["terms"] if in_time and stored["stops"] == self.stops() else None
 
     def end_permission(self) -> None:
-        self._permission.path.unlink(missing_ok=True)
+        path = self._permission.path
+        patiently(lambda: path.unlink(missing_ok=True), path)
