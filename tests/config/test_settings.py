@@ -1,4 +1,5 @@
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -45,6 +46,7 @@ def test_notepads_bom_and_line_ends_change_nothing(load):
         (VORON.replace("7125", "port"), "machines.voron"),
         ('[machines.a]\nkind = "ugs"', "missing key `url`"),
         ('folders = ["C:\\Users\\me"]', "single quotes"),
+        ('folders = ["C:\\temp\\new"]', "single quotes"),
         ("[machines.a]\nkind = ", "Invalid value"),
     ],
 )
@@ -178,3 +180,18 @@ def test_all_tools_lists_each_operation_once(load, prefix):
     surface = Surface(config=config, only=("lumit",), all_tools=True, prefix=prefix)
     operations = [tool.operation for _, tool in surface.tools.values() if tool.operation]
     assert len(operations) == len(set(operations)) == 48
+
+
+def test_a_store_is_read_and_changed_at_the_same_time(shop_home):
+    store = Store(shop_home / "count.json")
+
+    def read_or_count(number):
+        if number % 4:
+            return store.read()
+        with store.edit() as stored:
+            stored["count"] = stored.get("count", 0) + 1
+        return None
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(read_or_count, range(120)))
+    assert store.read() == {"count": 30}

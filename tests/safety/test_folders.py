@@ -152,3 +152,37 @@ def test_a_start_folder_among_programs_is_not_allowed(tmp_path, monkeypatch, var
     monkeypatch.setenv(variable, str(folder.parent))
     monkeypatch.chdir(folder)
     assert folder not in Folders.of(Config(), remote=False).roots
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows reserves such names")
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("nul.nc", "NUL .nc", "nul/a.nc", "notes.txt:a.nc", "own::$INDEX_ALLOCATION/state.nc"),
+        *("a?.nc", "own./state.nc", "own /state.nc"),
+    ],
+)
+def test_a_device_a_stream_or_an_alias_is_no_name_on_windows(folders, text):
+    for use in (folders.readable, folders.writable):
+        with pytest.raises(InvalidInput, match="Windows does not allow"):
+            use(text, NC)
+
+
+@pytest.mark.parametrize("name", ["console.nc", "com10.nc", "my aux.nc", "a/../b.nc"])
+def test_a_name_that_only_resembles_a_device_is_allowed(folders, shop, name):
+    assert folders.writable(name, NC) == shop / Path(name).name
+
+
+@pytest.mark.parametrize("spelling", ["B\u00dcRO", "Bu\u0308ro"])
+def test_another_spelling_is_the_allowed_folder_only_if_the_disk_says_so(tmp_path, spelling):
+    real, other = put(tmp_path / "B\u00fcro/a.nc"), put(tmp_path / spelling / "a.nc")
+    folders = Folders((real.parent,))
+    if other.samefile(real):
+        assert folders.readable(str(other), NC).samefile(real)
+    else:
+        assert_refused(folders, str(other))
+
+
+@pytest.mark.parametrize("spelling", ["B\u00dcRO", "Bu\u0308ro"])
+def test_our_own_folder_is_refused_under_any_spelling(tmp_path, spelling):
+    assert_refused(Folders((tmp_path,), (tmp_path / "B\u00fcro",)), f"{spelling}/a.nc")

@@ -162,6 +162,8 @@ def convert(table: Any, kind: type[T], file: Path, place: str) -> T:
     def path(wanted: type, text: Any) -> Path:
         if not isinstance(text, str):
             raise TypeError("Expected a path in quotes")
+        if re.search(r"[\x00-\x1f]", text):  # "C:\temp" has a tab in it
+            raise ValueError("Holds a control character. Put Windows paths in 'single quotes'")
         return file.parent / Path(text).expanduser()
 
     try:

@@ -11,6 +11,7 @@ from shopwright.config.lumit import LumitSettings
 from shopwright.runtime.model import Unset
 from shopwright.runtime.plan import Attachment, Check, Plan
 from shopwright.safety.call import MachineCall, Send
+from shopwright.safety.folders import may_lie_in
 
 from .client import AsyncLumit
 
@@ -47,7 +48,7 @@ async def script(studio: Studio, send: Send, **_: object) -> Plan[Any]:
     check = Check(
         "secrets_out_of_reach", "pass", "Shopwright's files are out of the script's reach."
     )
-    if folder and studio.config.home.resolve().is_relative_to(folder):
+    if folder and may_lie_in(studio.config.home.resolve(), folder):
         detail = f"A script can read data files anywhere in {folder}, and Shopwright's secrets are"
         check = Check(check.name, "ask", f"{detail} there. Give the project a folder of its own.")
     return Plan("Back the project's file up, then run a script.", send, [check])

@@ -4,8 +4,10 @@ import os
 import re
 import stat
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Self
+from unicodedata import normalize
 
 import attrs
 
@@ -16,6 +18,11 @@ from shopwright.runtime.plan import Check
 MAX_FILE_BYTES = 2 * 2**30
 _PROGRAM_FOLDERS = ("SYSTEMROOT", "PROGRAMFILES", "APPDATA", "LOCALAPPDATA")  # on Windows
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+# What Windows takes for a stream, a pattern, another name or a device: COM3.nc is a serial port.
+_NO_WINDOWS_NAME = re.compile(
+    r'[<>:"|?*]|[^.]\.+$| $|^(CON|CONIN\$|CONOUT\$|PRN|AUX|NUL|(COM|LPT)[1-9¹²³]) *(\.|$)',
+    re.IGNORECASE,
+)
 
 
 def _refused(detail: str) -> Refused:
@@ -102,30 +109,41 @@ class Folders:
         if not text.strip() or _CONTROL.search(text):
             raise InvalidInput("A path must not be empty or hold control characters.")
         given = Path(os.path.expanduser(text))  # noqa: PTH111 (pathlib raises on "~draft.nc")
+        names = given.parts[bool(given.anchor) :]
+        if os.name == "nt" and (odd := next(filter(_NO_WINDOWS_NAME.search, names), None)):
+            raise InvalidInput(f"Windows does not allow {odd} as a file's name. Choose another.")
         return list(dict.fromkeys(root / given for root in self.roots or [Path.cwd()]))
 
     def _allowed(self, given: Path, suffixes: Collection[str]) -> Path:
         path = _resolved(given)
-        if self.roots is not None:
-            around = [root for root in self.roots if root in path.parents]
-            if not around:
-                listed = ", ".join(map(str, self.roots))
+        if (roots := self.roots) is not None:
+            around = (p for p in path.parents if any(_is_folder(p, root) for root in roots))
+            if not (root := next(around, None)):
+                listed = ", ".join(map(str, roots))
                 raise _refused(f"{given} is outside the allowed folders: {listed}.")
-            root = max(around, key=lambda each: len(each.parts))
             below = [part for part in (path, *path.parents) if root in part.parents]
-            ours = any(_same(part, own) for part in (path, *path.parents) for own in self.private)
-            if ours or any(map(_is_hidden, below)):
+            if any(may_lie_in(path, own) for own in self.private) or any(map(_is_hidden, below)):
                 raise _refused(f"{given} is hidden, or one of Shopwright's own files.")
-        if not path.name.lower().endswith(tuple(suffixes)) or (
-            os.name == "nt" and ":" in path.name
-        ):
+        if not path.name.lower().endswith(tuple(suffixes)):
             raise _refused(f"{given.name} is not of a type this tool takes: {', '.join(suffixes)}.")
         return path
 
 
-def _same(one: Path, other: Path) -> bool:
-    """Also on a file system that ignores letter case."""
-    return str(one).casefold() == str(other).casefold()
+def _spelling(path: Path) -> str:
+    """macOS ignores letter case and how an accent is stored, and `realpath` keeps both as given."""
+    return normalize("NFD", str(path)).casefold()
+
+
+def may_lie_in(path: Path, place: Path) -> bool:
+    """Whether some file system would find `path` at `place`, or inside it."""
+    return Path(_spelling(path)).is_relative_to(_spelling(place))
+
+
+def _is_folder(path: Path, folder: Path) -> bool:
+    """Whether this file system takes the one for the other."""
+    with suppress(OSError):
+        return path == folder or (_spelling(path) == _spelling(folder) and path.samefile(folder))
+    return False
 
 
 def _usual_folders() -> list[Path]:
