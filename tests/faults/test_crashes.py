@@ -81,8 +81,9 @@ async def test_a_kill_mid_write_leaves_a_whole_file_and_lumits_edits(rig):
             path="note.nc",
             content=NEW,
         )
+        # Before this client closes, which on Windows kills all that its server started.
+        await until(lambda: not any(map(is_alive, children)), 60)
     assert note.read_text() in (OLD, NEW)
-    await until(lambda: not any(map(is_alive, children)), 60)
     [copy] = rig.folder.glob("titles.recovered-*.lum")
     assert "Kept" in copy.read_text()
 

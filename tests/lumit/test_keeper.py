@@ -1,5 +1,4 @@
 import json
-import os
 import subprocess
 import sys
 
@@ -16,7 +15,6 @@ from shopwright.lumit import Lumit
 lumit = Lumit(sys.argv[1], command=sys.argv[2:])
 lumit.comp.set(comp="Title", name="Renamed")
 """
-posix_only = pytest.mark.skipif(os.name == "nt", reason="Windows ends a killed program's children")
 
 
 def is_free(project):
@@ -27,7 +25,6 @@ def is_free(project):
     return True
 
 
-@posix_only
 @pytest.mark.parametrize(("saves", "expected"), [(False, ["Renamed"]), (True, [])])
 def test_a_script_that_is_killed_during_a_render_loses_nothing(tmp_path, saves, expected):
     project = sample(tmp_path)

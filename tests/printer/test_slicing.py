@@ -3,6 +3,7 @@ import os
 import sys
 from pathlib import Path
 
+import anyio
 import pytest
 
 from tests.assistant import Person, open_shop
@@ -110,7 +111,8 @@ async def test_a_failed_slice_says_why_and_leaves_nothing(
     limit = 0.5 if fault == "hang" else 60
     orca["slicer"] |= {"extra_args": [f"--misbehave={fault}"], "timeout_s": limit}
     async with open_shop(tmp_path, {"p": (new_printer(), orca)}) as call:
-        result = await call("printer_slice_model_tool", **JOB | {"process_profile": process})
+        with anyio.fail_after(50):  # the wrapper's child would hang for a minute
+            result = await call("printer_slice_model_tool", **JOB | {"process_profile": process})
     assert cause in result["error"]
     assert [*scratch.iterdir(), *tmp_path.glob("*.gcode")] == []
 

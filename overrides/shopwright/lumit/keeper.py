@@ -113,7 +113,7 @@ def _begin(work: Callable[..., None], *arguments: object) -> threading.Thread:
 
 
 def _end_its_children() -> None:
-    """Plugins run in processes of their own, which a crash leaves. Windows ends them with us."""
+    """Plugins run in processes of their own, which a crash leaves. Windows' job ends them."""
     if sys.platform != "win32" and os.getsid(0) == os.getpid():
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.killpg(os.getpid(), signal.SIGTERM)

@@ -101,13 +101,37 @@ async def _job(
     )
 
 
-def _kill(process: Process) -> None:
-    """An AppImage or a wrapper script runs the slicer as its child."""
-    with suppress(ProcessLookupError, PermissionError):
-        if sys.platform != "win32":
+async def _start(words: list[str], folder: Path, environment: dict[str, str]) -> Process:
+    """In a group that can be killed: an AppImage or a wrapper runs the slicer as its child."""
+    if sys.platform == "win32":  # this also spares the person a console window
+        from mcp.os.win32.utilities import create_windows_process
+
+        with_output: Any = subprocess.STDOUT
+        process = await create_windows_process(
+            words[0], words[1:], environment, with_output, folder
+        )
+        assert isinstance(process, Process)
+        assert process.stdin
+        await process.stdin.aclose()
+        return process
+    return await anyio.open_process(
+        words,
+        stdin=subprocess.DEVNULL,
+        stderr=subprocess.STDOUT,
+        cwd=folder,
+        env=environment,
+        start_new_session=True,
+    )
+
+
+async def _kill(process: Process) -> None:
+    if sys.platform == "win32":
+        from mcp.os.win32.utilities import terminate_windows_process_tree
+
+        await terminate_windows_process_tree(process)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
-        else:
-            process.kill()
 
 
 async def _run(job: _Job, folder: Path, model: str) -> None:
@@ -115,14 +139,8 @@ async def _run(job: _Job, folder: Path, model: str) -> None:
     environment = {**os.environ, **{name: _expanded(text) for name, text in slicer.env.items()}}
     arguments = [word.replace(slicers.HERE, f"{folder}{os.sep}") for word in job.recipe.arguments]
     said, percent, limit = b"", 0.0, slicer.timeout_s or _TIMEOUT_S
-    async with await anyio.open_process(
-        [job.program, *arguments, str(folder / model)],
-        stdin=subprocess.DEVNULL,
-        stderr=subprocess.STDOUT,
-        cwd=folder,
-        env=environment,
-        start_new_session=True,
-    ) as process:
+    words = [job.program, *arguments, str(folder / model)]
+    async with await _start(words, folder, environment) as process:
         assert process.stdout
         try:
             with anyio.move_on_after(limit) as waiting, suppress(anyio.EndOfStream):
@@ -140,7 +158,7 @@ async def _run(job: _Job, folder: Path, model: str) -> None:
                 raise SliceFailed(f"The slicer was stopped after {limit:g} s, the limit in {key}.")
         finally:
             if process.returncode is None:
-                _kill(process)
+                await _kill(process)
     if code:
         meaning = None if job.is_prusa or code < 0 else slicers.ORCA_EXITS.get(code % 256 - 256)
         raise SliceFailed(
@@ -181,7 +199,9 @@ def _collect(job: _Job, folder: Path) -> None:
 
 async def _slice(job: _Job) -> list[str]:
     """Writes `job.target`, unless it is there. Gives the warnings about the model."""
-    with tempfile.TemporaryDirectory(prefix="shopwright-slice-") as scratch:
+    with tempfile.TemporaryDirectory(
+        prefix="shopwright-slice-", ignore_cleanup_errors=True
+    ) as scratch:
         name, fit, said = await run_sync(_lay_out, job, folder := Path(scratch))
         if fit.outcome == "refuse":
             raise Refused(fit.detail, [fit])

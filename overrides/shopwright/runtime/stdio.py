@@ -17,6 +17,7 @@ import anyio
 from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from .errors import ApiError, BadReply, InvalidInput, OutcomeUnknown, Unreachable
+from .jobs import outliving
 
 if TYPE_CHECKING:
     from mcp import Client
@@ -241,7 +242,7 @@ class AsyncStdioServer:
                     await inlet.send(message)
                 self._has_ended = True
 
-        async with stdio_client(how, tail.pipe) as (replies, requests):
+        async with outliving(stdio_client(how, tail.pipe)) as (replies, requests):
             tail.pipe.close()  # the server now holds the only writing end
             inlet, outlet = anyio.create_memory_object_stream[Any]()
             with inlet, outlet:

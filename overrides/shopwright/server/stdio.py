@@ -1,5 +1,6 @@
 """The server on standard input and output."""
 
+import asyncio
 import signal
 import sys
 from collections.abc import Callable
@@ -37,7 +38,16 @@ async def serve_stdio(server: ShopServer, tidy_up: Callable[[], None] = lambda: 
 
 
 async def _until_signalled(ending: list[signal.Signals], serving: anyio.CancelScope) -> None:
-    if sys.platform != "win32":
+    if sys.platform == "win32":  # its event loop takes no signals
+        loop = asyncio.get_running_loop()
+
+        def end(number: int, _: object) -> None:
+            ending.append(signal.Signals(number))
+            loop.call_soon_threadsafe(serving.cancel)
+
+        for each in (signal.SIGINT, signal.SIGBREAK):
+            signal.signal(each, end)
+    else:
         with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM, signal.SIGHUP) as received:
             ending.append(await anext(received))
         serving.cancel()
