@@ -190,7 +190,7 @@ def test_a_saved_tool_list_in_each_form(tmp_path, wrap):
 def test_nothing_of_the_users_is_overwritten(tmp_path):
     mine = Path(saved(tmp_path / "out/kiln/__init__.py", "mine"))
     assert (generate(tmp_path, KILN)[0], mine.read_text()) == (1, "mine")
-    mine.unlink()
+    mine.rename(mine.with_name(".DS_Store"))  # what a folder gets when Finder shows it
     assert generate(tmp_path, KILN)[0] == 0
     starter = Path(saved(tmp_path / "out/kiln.overlay.yaml", "# edited"))
     added = Path(saved(tmp_path / "out/kiln/resources/extra.py", "mine"))

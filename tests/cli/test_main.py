@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 import tomllib
@@ -8,6 +9,8 @@ from openapi_spec_validator import validate
 
 from shopwright.cli.main import COMMANDS, main
 from shopwright.shop import Shop
+from tests.assistant import write_config
+from tests.wire import HANG, wire
 
 SHOPWRIGHT = [sys.executable, "-m", "shopwright.cli"]
 
@@ -50,3 +53,22 @@ def test_the_demo_runs_to_its_end():
     result = subprocess.run([*SHOPWRIGHT, "demo"], capture_output=True, text=True, errors="replace")
     assert (result.returncode, result.stderr) == (0, "")
     assert "refused by temperatures_within_limits" in result.stdout
+
+
+def test_a_pipe_gets_utf_8_whatever_the_code_page(tmp_path):
+    name = "Dr\u00fccker \u5de5"
+    (folder := tmp_path / name).mkdir()
+    write_config(folder, {})
+    variables = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    result = subprocess.run([*SHOPWRIGHT, "check"], capture_output=True, env=variables)
+    assert name in result.stdout.decode()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit on sockets")
+def test_a_farm_needs_more_open_files_than_a_shell_allows(tmp_path):
+    with wire(HANG) as (url, arrivals):
+        hanging = {"kind": "moonraker", "timeout_s": 3}
+        write_config(tmp_path, {f"p{n}": hanging | {"url": f"{url}/{n}"} for n in range(50)})
+        shell = ["sh", "-c", 'ulimit -Sn 40; exec "$@"', "sh"]
+        subprocess.run([*shell, *SHOPWRIGHT, "status"], capture_output=True)
+    assert len(arrivals) == 50

@@ -77,6 +77,9 @@ def test_check_notices_a_changed_spec_an_edit_and_a_leftover(tmp_path):
     other = {"openapi.yaml": document({"/b": get("b.read", NUMBER)})}
     package = tmp_path / "generated/shopwright/api/kiln"
     assert [generate(tmp_path, one), generate(tmp_path, one, "--check")] == [0, 0]
+    for left_by_macos in (".DS_Store", "._client.py"):
+        (package / left_by_macos).touch()
+    assert generate(tmp_path, one, "--check") == 0
     assert generate(tmp_path, other, "--check") == 1
     assert generate(tmp_path, other) == 0
     assert not (package / "resources/a.py").exists()

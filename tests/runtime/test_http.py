@@ -3,6 +3,7 @@
 import gzip
 import inspect
 import math
+import socket
 import ssl
 import time
 import tracemalloc
@@ -16,6 +17,7 @@ import trustme
 from shopwright.api.moonraker import operations
 from shopwright.printer import AsyncMoonraker, Moonraker
 from shopwright.runtime import body, errors, trickle
+from shopwright.runtime.http import HttpClient
 from shopwright.sim import serve
 from shopwright.sim.moonraker import MoonrakerSimulator
 from tests.wire import HANG, HANG_UP, answer, closed_port, wire
@@ -266,3 +268,23 @@ async def test_a_byte_order_mark_is_skipped_but_nan_reaches_no_check(connect):
             assert (await done(printer.server.info())).klippy_state == "ready"
             with pytest.raises(errors.BadReply):
                 await done(printer.server.info())
+
+
+def test_localhost_is_tried_over_ipv4_and_only_then_over_ipv6(monkeypatch):
+    """Windows takes two seconds to refuse, and looks ::1 up first."""
+    tried, connect = [], socket.create_connection
+
+    def only_ipv6_listens(address, *args, **kwargs):
+        tried.append(address[0])
+        if address[0] != "::1":
+            raise ConnectionRefusedError
+        return connect(("127.0.0.1", address[1]), *args, **kwargs)
+
+    monkeypatch.setattr(socket, "create_connection", only_ipv6_listens)
+    with (
+        wire(answer({"result": "ok"})) as (url, arrivals),
+        HttpClient(url.replace("127.0.0.1", "localhost")) as client,
+    ):
+        client.call(operations.PRINT_START, {"filename": "a.gcode"})
+    assert tried == ["127.0.0.1", "::1"]
+    assert arrivals[0].headers["host"].startswith("localhost:")

@@ -15,22 +15,22 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.mark.parametrize("padding", [0, 40_000])
-@pytest.mark.parametrize("levels", [100, 130, 300, 900])
+@pytest.mark.parametrize("levels", [88, 100, 300, 900])
 async def test_a_deeply_nested_reply_is_a_tool_error(tmp_path, levels, padding):
     nested = json.loads("[" * levels + "]" * levels)
     with wire(answer({"result": {"jobs": nested, "more": "x" * padding}})) as (url, _):
         async with open_shop(tmp_path, {"p": {"kind": "moonraker", "url": url}}) as call:
             history = {"operation": "moonraker.history.list"}
             result = await call.client.call_tool("api_call", history)
-    assert result.is_error == (levels > 120)
-    assert ("nested over 120 levels" in result.content[0].text) == (levels > 120)
+    assert result.is_error == (levels > 90)
+    assert ("nested over 90 levels" in result.content[0].text) == (levels > 90)
 
 
 def test_brackets_in_text_are_not_nesting():
     texts = {"a": "[" * 200, "b": '\\"{' * 200 + "\\", "c": "", "d": "]" * 200}
     assert results.success(texts, Redactor(), None)["structuredContent"] == {"ok": True, **texts}
     with pytest.raises(BadReply, match="nested"):
-        results.success({**texts, "e": json.loads("[" * 120 + "]" * 120)}, Redactor(), None)
+        results.success({**texts, "e": json.loads("[" * 90 + "]" * 90)}, Redactor(), None)
 
 
 def test_a_name_that_is_not_unicode_spoils_only_itself():

@@ -23,7 +23,10 @@ def differences(names: list[str]) -> dict[Path, bytes | None]:
         wanted[REFERENCE / f"{name}.md"] = render_reference(package).encode()
     present = [path for name in names or ["*"] for path in PACKAGES.glob(f"{name}/**/*.*")]
     present += [] if names else REFERENCE.glob("*.md")
-    stale = [path for path in present if path not in wanted and "__pycache__" not in path.parts]
+    litter = (".", "__pycache__")  # macOS leaves .DS_Store and ._ files
+    stale = [
+        p for p in present if p not in wanted and not any(n.startswith(litter) for n in p.parts)
+    ]
     changed = {p: data for p, data in wanted.items() if not p.exists() or p.read_bytes() != data}
     return {**changed, **dict.fromkeys(stale)}
 

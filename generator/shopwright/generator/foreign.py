@@ -79,7 +79,8 @@ def destination(parent: Path, name: str) -> Path:
     is_other = installed and installed.origin and not _is_generated(Path(installed.origin))
     if is_other or name in (*sys.stdlib_module_names, "shopwright"):
         raise InvalidInput(f"Python already has a module {name}. Choose another name.")
-    if folder.exists() and any(folder.iterdir()) and not _is_generated(folder / "__main__.py"):
+    is_used = any(path.name != ".DS_Store" for path in folder.glob("*"))
+    if is_used and not _is_generated(folder / "__main__.py"):
         raise InvalidInput(f"{folder} holds files that were not generated. Choose another place.")
     return folder
 

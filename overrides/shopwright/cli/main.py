@@ -23,6 +23,7 @@ COMMANDS = {
     "gcode": "inspect, time and preview G-code",
     "panel": "design, nest and quote facade panels",
 }
+_OPEN_FILES = 4096
 
 
 def _usage() -> str:
@@ -52,12 +53,24 @@ def main(argv: list[str] | None = None) -> int:
     return _run(command, rest)
 
 
+def _allow_open_files() -> None:
+    """macOS starts a program with 256, which a call to a whole farm would use up."""
+    if sys.platform != "win32":
+        import resource
+
+        now, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if most == resource.RLIM_INFINITY else min(most, _OPEN_FILES)
+        if 0 <= now < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+
+
 def _run(command: str, argv: list[str]) -> int:
     from shopwright.runtime.errors import ShopwrightError
 
-    # A console's code page must not turn a machine's odd file name into a crash.
+    # Windows would write its code page into a pipe or a file, and our own readers take UTF-8.
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="backslashreplace")
+        reconfigure(encoding="utf-8", errors="backslashreplace")
+    _allow_open_files()
     try:
         status: int = import_module(f"shopwright.cli.{command}").main(argv)
     except BrokenPipeError:  # `| head` has read enough; the flush at exit must not fail too

@@ -6,6 +6,7 @@ hold a call for good. Only the connection sees every one of those bytes, so the 
 
 import math
 import time
+from contextlib import suppress
 from typing import Any
 
 import httpx2
@@ -30,8 +31,18 @@ class _Wrapper:
 class _Network(_Wrapper):
     """Stands for httpcore2's network backend, and for each stream that comes of it."""
 
-    def connect_tcp(self, *args: Any, **kwargs: Any) -> "_Network":
-        return _Network(self._inner.connect_tcp(*args, **kwargs), self._seconds)
+    def connect_tcp(self, host: str, **kwargs: Any) -> "_Network":
+        from httpcore2 import ConnectError, ConnectTimeout
+
+        # Windows would try ::1 first, and takes two seconds to find that nothing listens there.
+        try:
+            stream = self._inner.connect_tcp("127.0.0.1" if host == "localhost" else host, **kwargs)
+        except (ConnectError, ConnectTimeout):
+            if host == "localhost":
+                with suppress(ConnectError):
+                    return _Network(self._inner.connect_tcp("::1", **kwargs), self._seconds)
+            raise
+        return _Network(stream, self._seconds)
 
     def start_tls(self, *args: Any, **kwargs: Any) -> "_Network":
         return _Network(self._inner.start_tls(*args, **kwargs), self._seconds)

@@ -119,7 +119,7 @@ class Listing:
             f"{name}://knowledge/{page.name.removesuffix('.md')}": page
             for name, folder in folders.items()
             for page in sorted(folder.iterdir() if folder.is_dir() else (), key=str)
-            if page.name.endswith(".md")
+            if page.name.endswith(".md") and not page.name.startswith(".")  # as macOS leaves
         }
 
     def resources(self) -> list[types.Resource]:

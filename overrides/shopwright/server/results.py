@@ -24,7 +24,7 @@ from shopwright.shop import shaping
 WireResult: TypeAlias = dict[str, Any]
 
 _IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_DEEPEST = 120  # `mcp` writes 255 levels, but its client reads only 200
+_DEEPEST = 90  # on Windows, `mcp` writes and reads only 99 levels
 _STEPS = dict(zip(b"[{]}", (1, 1, -1, -1), strict=True))
 _NOT_STRUCTURE = bytes(set(range(256)) - {*_STEPS, ord('"')})
 _TOO_DEEP = (
