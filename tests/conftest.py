@@ -20,6 +20,8 @@ def shop_home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(user))
     monkeypatch.setenv("APPDATA", str(user / "AppData/Roaming"))
     monkeypatch.setenv("LOCALAPPDATA", str(user / "AppData/Local"))
+    for name in ("PERSONAL", "DOWNLOADS", "DESKTOPDIRECTORY"):  # Windows keeps these elsewhere
+        monkeypatch.setenv(f"WIN_PD_OVERRIDE_{name}", str(user / name.title()))
     monkeypatch.setenv("BROWSER", "none")
     monkeypatch.setenv("SHOPWRIGHT_HOME", str(user / "shopwright"))
     return user / "shopwright"

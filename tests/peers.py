@@ -14,7 +14,9 @@ def generate_opc(api, folder):
     """openapi-python-client's package, `opc_<api>`. Any warning is a failure."""
     settings = folder / "opc.json"
     binary = dict.fromkeys(["image/png"], "application/octet-stream")
-    settings.write_text(json.dumps({"content_type_overrides": binary, "post_hooks": []}))
+    choices = {"content_type_overrides": binary, "post_hooks": []}
+    choices["class_overrides"] = {"Aux": {"module_name": "aux_state"}}  # Windows has no aux.py
+    settings.write_text(json.dumps(choices))
     command = [sys.executable, "-m", "openapi_python_client", "generate", "--meta", "none"]
     command += ["--path", spec_path(api), "--output-path", folder / f"opc_{api}"]
     subprocess.run(

@@ -69,7 +69,8 @@ def wire(*replies, tls=None):
 
 @contextmanager
 def closed_port():
-    """The URL of a port that is ours, and refuses connections."""
-    with socket.socket() as held:
+    """The URL of a port that is ours, and refuses connections. Windows takes 2 s to refuse."""
+    with socket.create_server(("127.0.0.1", 0)) as peer, socket.socket() as held:
         held.bind(("127.0.0.1", 0))
+        held.connect(peer.getsockname())  # at a port that is only bound, macOS lets a caller hang
         yield f"http://127.0.0.1:{held.getsockname()[1]}"

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import socket
 from contextlib import ExitStack
 
 import pytest
@@ -14,6 +13,7 @@ from shopwright.printer import Moonraker
 from shopwright.sim.lightburn import LightBurnSimulator
 from shopwright.sim.moonraker import MoonrakerSimulator
 from tests.assistant import served, write_config
+from tests.wire import closed_port
 
 
 @pytest.fixture
@@ -25,9 +25,7 @@ def stack():
 @pytest.fixture
 def dead(stack):
     """A printer on a port that this test holds, and on which nothing listens."""
-    held = stack.enter_context(socket.socket())
-    held.bind(("127.0.0.1", 0))
-    url = f"http://me:url-password@127.0.0.1:{held.getsockname()[1]}"
+    url = stack.enter_context(closed_port()).replace("//", "//me:url-password@")
     return {"kind": "moonraker", "url": url, "timeout_s": 1}
 
 

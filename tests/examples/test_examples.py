@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import socket
 from pathlib import Path
 
 import ezdxf
@@ -11,6 +10,7 @@ import pytest
 from shopwright.shop import Refused, Shop
 from shopwright.sim.moonraker import sliced_cube
 from tests.examples.running import EXAMPLES
+from tests.wire import closed_port
 
 
 def test_a_name_tag_lands_on_its_own_layers_with_the_librarys_settings(run):
@@ -50,9 +50,7 @@ def test_an_order_gets_a_price_and_a_contour_for_each_panel(run):
 def test_the_nightly_round_goes_on_past_a_printer_that_is_off(run, capsys):
     with Shop.load() as shop:
         shop.printers["printer2"].emergency_stop()
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+    with closed_port() as url:
         config = Path("sim.toml")
         off = f'[machines.attic]\nkind = "moonraker"\nurl = "{url}"\ntimeout_s = 2\n'
         config.write_text(off + config.read_text(encoding="utf-8"), encoding="utf-8")

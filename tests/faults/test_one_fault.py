@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 from pathlib import Path
 
 import httpx2
@@ -113,7 +114,7 @@ async def test_a_machine_that_goes_down_after_acting_is_not_said_to_have_got_not
     with serve(printer) as url:
         proxy = FaultyProxy(url, seed=0)
         proxy.script = lambda *_: "restart" if printer.calls("files.upload") else None
-        proxy.outage_s = 1
+        proxy.outage_s = 8 if os.name == "nt" else 1  # each of three tries is refused after 2 s
         async with open_shop(tmp_path, {"voron": {"kind": "moonraker", "url": proxy.url}}) as call:
             result = await call("printer_upload_gcode", gcode_path="cube.gcode")
         proxy.close()

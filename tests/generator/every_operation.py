@@ -9,8 +9,9 @@ import json
 import sys
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from socketserver import TCPServer
 from urllib.parse import unquote
 
 PLACEHOLDER = "v4lue"
@@ -29,10 +30,11 @@ def _any_verb():
             arrivals.append((self.command, unquote(self.path.partition("?")[0])))
             self.wfile.write(b"HTTP/1.0 204 No Content\r\n\r\n")
 
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+    # HTTPServer would look the host's name up, which can take half a minute on macOS.
+    with TCPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.005]).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}", arrivals
+            yield f"http://127.0.0.1:{server.server_address[1]}", arrivals
         finally:
             server.shutdown()
 

@@ -17,7 +17,7 @@ NOW = 1_800_000_000
 @pytest.fixture
 def sim():
     sim = LightBurnSimulator()
-    sim.tick_s = 0.01
+    sim.tick_s = 0.02  # on Windows, a sleep below 16 ms may take no time
     with serve(sim) as sim.url:
         yield sim
 

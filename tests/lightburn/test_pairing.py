@@ -1,7 +1,6 @@
 """Pairing through the tool, the list of tools that follows it, and the settings."""
 
 import json
-import socket
 from contextlib import asynccontextmanager
 
 import anyio
@@ -18,6 +17,7 @@ from shopwright.sim import serve
 from shopwright.sim.lightburn import LightBurnSimulator
 from tests.assistant import Person, open_shop, outcomes, write_config
 from tests.lightburn.rig import laser
+from tests.wire import closed_port
 
 pytestmark = pytest.mark.anyio
 UNPAIRED = {"secret": ""}
@@ -173,9 +173,7 @@ async def test_paired_means_that_the_program_accepts_the_secret(tmp_path):
 
 
 async def test_a_closed_program_is_named(tmp_path):
-    with socket.socket() as silent:
-        silent.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+    with closed_port() as url:
         table = {"kind": "millmage", "url": url, "secret": "some-secret", "timeout_s": 1}
         async with open_shop(tmp_path, {"mill": table}) as call:
             info = await call("lightburn_connection_info")

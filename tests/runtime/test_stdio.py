@@ -17,7 +17,7 @@ if os.name == "nt":
     import msvcrt; msvcrt.locking(held.fileno(), msvcrt.LK_NBLCK, 1)
 else:
     import fcntl; fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
-for line in sys.stdin:
+for line in sys.stdin.buffer:
     message = json.loads(line)
     if "id" not in message:
         continue

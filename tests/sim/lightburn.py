@@ -20,7 +20,7 @@ SIGNED = {"Authorization": f"Bearer {TOKEN}"}
 def running(product="lightburn", **options):
     sim = LightBurnSimulator(product, SECRET, **options)
     sim.clock = lambda: NOW
-    sim.tick_s = 0.01
+    sim.tick_s = 0.02  # on Windows, a sleep below 16 ms may take no time
     sim.import_delay_s = 0
     with (
         serve(sim) as url,

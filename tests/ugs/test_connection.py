@@ -1,7 +1,6 @@
 """Connecting, troubleshooting, settings, and what a client is offered."""
 
 import json
-import socket
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ from shopwright.config import load_config
 from shopwright.runtime.errors import ConfigError
 from tests.assistant import open_shop
 from tests.ugs.workshop import quick, workshop
+from tests.wire import closed_port
 
 pytestmark = pytest.mark.anyio
 
@@ -78,9 +78,8 @@ async def test_connect_selects_first_and_names_what_is_wrong(tmp_path, monkeypat
 async def test_troubleshooting_names_a_missing_port_and_a_pendant_that_is_off(tmp_path):
     sim = quick(connected=False)
     sim.ports = []
-    with socket.socket() as held:  # bound and not listening, so it is ours and refuses
-        held.bind(("127.0.0.1", 0))
-        off = {"kind": "ugs", "url": f"http://127.0.0.1:{held.getsockname()[1]}"}
+    with closed_port() as url:
+        off = {"kind": "ugs", "url": url}
         async with open_shop(tmp_path, {"unplugged": sim, "off": off}) as call:
             for machine, cause in [("unplugged", "no_port"), ("off", "pendant_off")]:
                 found = await call("ugs_troubleshoot_connection", machine=machine)
