@@ -132,6 +132,20 @@ def test_a_proxys_page_is_no_rejected_login(status):
         assert printer.print.resume() == "ok"  # not a stop, which would end a rest
 
 
+def test_a_subscription_tells_that_klipper_is_away_after_moonraker_restarts():
+    simulator = MoonrakerSimulator()
+    with (
+        serve(simulator) as url,
+        Moonraker(url) as printer,
+        printer.subscribe({"webhooks": ["state"]}) as updates,
+    ):
+        assert updates.receive(5).webhooks.state == "ready"
+        simulator.klipper.state = "disconnected"
+        printer.server.restart()
+        states = (updates.receive(5).webhooks.state for _ in range(2))
+        assert "disconnected" in states
+
+
 def test_a_subscription_waits_for_klipper_and_tells_of_a_restart_that_fails():
     simulator = MoonrakerSimulator()
     klipper = simulator.klipper

@@ -148,6 +148,8 @@ class _Session(Generic[T]):
         if self._announce:
             self._announce = False
             await self._deliver(_RECONNECTED, None)
+            if method == _INFO and self._objects:  # Klipper went away while we could not hear it
+                await self._deliver(_DISCONNECTED, None)
         if method == _SUBSCRIBE:
             await self._deliver(_UPDATE, result["status"])
         return None
