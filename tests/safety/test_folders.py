@@ -90,6 +90,16 @@ def test_a_search_finds_only_what_may_be_read(folders, shop):
     assert set(folders.walk(NC, lambda path: True)) == {shop / "part.nc"}
 
 
+@needs_links
+def test_a_search_judges_each_file_whichever_comes_first(folders, shop):
+    plain = {put(shop / f"{number}.nc") for number in range(20)}
+    for number in range(20):
+        put(shop / f".{number}.nc")
+        put(shop / f"own/{number}.nc")
+        (shop / f"link{number}.nc").symlink_to("../out/part.nc")
+    assert set(folders.walk(NC, bool)) == {shop / "part.nc", *plain}
+
+
 def test_a_search_goes_on_past_a_folder_that_is_closed_to_us(folders, shop, monkeypatch):
     def stat(path, real=Path.stat, **options):
         if path.name == "closed":

@@ -92,12 +92,24 @@ class Folders:
         for root in (r for r in roots if not any(other in r.parents for other in roots)):
             for folder, inner, names in os.walk(root):
                 inner[:] = [name for name in inner if not _is_hidden(Path(folder, name))]
-                for name in names:
-                    if name.lower().endswith(tuple(suffixes)) and wanted(Path(folder, name)):
-                        try:
-                            yield self.readable(str(Path(folder, name)), suffixes)
-                        except (Refused, InvalidInput, OSError):
-                            continue
+                paths = (Path(folder, n) for n in names if n.lower().endswith(tuple(suffixes)))
+                is_open = False  # once a file has passed, the folders above it have
+                for path in filter(wanted, paths):
+                    with suppress(Refused, InvalidInput, OSError):
+                        is_judged = is_open and self._is_ordinary(path)
+                        found = path if is_judged else self.readable(str(path), suffixes)
+                        is_open |= found == path
+                        yield found
+
+    def _is_ordinary(self, path: Path) -> bool:
+        """Whether a file in an allowed folder has nothing that `readable` would look into."""
+        facts, name = path.lstat(), _spelling(path.name)
+        return (
+            stat.S_ISREG(facts.st_mode)
+            and facts.st_size <= MAX_FILE_BYTES
+            and not (_is_hidden(path) or _CONTROL.search(name) or _NO_WINDOWS_NAME.search(name))
+            and not any(name == _spelling(own.name) for own in self.private)
+        )
 
     def _candidates(self, text: str) -> list[Path]:
         if self.roots == ():
@@ -129,7 +141,7 @@ class Folders:
         return path
 
 
-def _spelling(path: Path) -> str:
+def _spelling(path: Path | str) -> str:
     """macOS ignores letter case and how an accent is stored, and `realpath` keeps both as given."""
     return normalize("NFD", str(path)).casefold()
 
