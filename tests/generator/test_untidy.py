@@ -202,7 +202,7 @@ def test_a_reference_reaches_neither_the_network_nor_another_folder(tmp_path):
         status, out, warnings = generate(tmp_path, spec(paths))
         whole_path = generate(tmp_path, spec({"/a": {"$ref": f"{url}/a.json"}}))
     assert (status, arrivals, len(warnings.splitlines())) == (0, [], 7)
-    assert "7 operations" in out
+    assert "operations: 7," in out
     assert not any(b"hunter2" in file.read_bytes() for file in tmp_path.glob("out/**/*.*"))
     assert whole_path[0] == 1  # its operations would be lost
     assert "leaves the spec's folder" in whole_path[2]
