@@ -1,5 +1,6 @@
 """Project tasks. They run in the current environment, which needs the `dev` extra."""
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -30,7 +31,7 @@ def lint(session: nox.Session) -> None:
     """ruff, the import rules, and that regenerating changes nothing."""
     run(session, "ruff", "check")
     run(session, "ruff", "format", "--check")
-    session.run(str(Path(sys.executable).with_name("lint-imports")))
+    session.run(shutil.which("lint-imports", path=Path(sys.executable).parent) or "lint-imports")
     run(session, "shopwright.generator", "--check")
 
 
