@@ -2,8 +2,9 @@ import os
 
 import pytest
 
+from shopwright.shop import Shop
 from shopwright.sim.lightburn import LightBurnSimulator
-from tests.assistant import Person, open_shop
+from tests.assistant import Person, open_shop, write_config
 
 pytestmark = pytest.mark.anyio
 
@@ -39,6 +40,12 @@ async def test_finding_takes_words_as_people_type_them_and_what_machines_take(tm
             found = await call("shop_find_files", query=query)
             paths = {str(tmp_path / names[number]) for number in wanted}
             assert {file["path"] for file in found["files"]} == paths
+
+
+def test_a_script_searches_the_configured_folders(tmp_path):
+    (tmp_path / "lid.nc").touch()
+    with Shop.load(write_config(tmp_path, {})) as shop:
+        assert [file.path for file in shop.find_files().files] == [str(tmp_path / "lid.nc")]
 
 
 async def test_saving_writes_the_very_text_and_replaces_only_with_approval(tmp_path):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator
+import hashlib
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, closing
 from math import pi
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 import anyio
 import attrs
@@ -22,8 +23,11 @@ from .state import Printer, Reading
 if TYPE_CHECKING:
     from shopwright.engines.gcode import Report, Setup
 
-_CHUNK_BYTES = 2**21
-_CHUNKS_AHEAD = 4
+_CHUNK_BYTES = 2**22
+_CHUNKS_AHEAD = 12
+
+Sight: TypeAlias = Reading | Callable[[], Awaitable[Reading]]
+"""A reading, or a wait for one during which the file is fetched ahead."""
 
 
 @attrs.frozen
@@ -102,31 +106,41 @@ def grounds(now: Reading) -> str:
     return repr((setup_of(now), sections, now.setting("extruder", "filament_diameter")))
 
 
-async def examine(source: Source, now: Reading, progress: Progress) -> Examined:
-    """Judges by the limits in `now`. Raises `ValueError` if the file is not G-code."""
+async def known(now: Sight) -> Reading:
+    return now if isinstance(now, Reading) else await now()
+
+
+async def examine(source: Source, sight: Sight, progress: Progress) -> Examined:
+    """Judges by the limits in `sight`. Raises `ValueError` if the file is not G-code."""
     from shopwright.engines.gcode import Analyzer
     from shopwright.engines.gcode.limits import check_size
 
     check_size(source.size_bytes)
-    raw, done = KlipperReader(now), 0
+    digest, done = hashlib.sha256(), 0
     sender, arrived = anyio.create_memory_object_stream[bytes](_CHUNKS_AHEAD)
 
     async def fetch() -> None:
         async with aclosing(source.chunks) as chunks:
             async for chunk in chunks:
-                await run_sync(raw.feed, chunk)
+                await run_sync(digest.update, chunk)
                 await sender.send(chunk)
         sender.close()  # only now: a download that breaks off must not pass for the whole file
 
-    with sender, arrived, closing(await run_sync(Analyzer, setup_of(now))) as analyzer:
+    def feed(chunk: bytes) -> None:
+        raw.feed(chunk)
+        analyzer.feed(chunk)
+
+    with sender, arrived:
         async with meanwhile(fetch):
-            async for chunk in arrived:
-                await run_sync(analyzer.feed, chunk)
-                done += len(chunk)
-                if source.size_bytes > 4 * _CHUNK_BYTES:
-                    await progress(done, source.size_bytes, f"Checking {source.name}")
-        report = await run_sync(analyzer.finish)
+            raw = KlipperReader(now := await known(sight))
+            with closing(await run_sync(Analyzer, setup_of(now))) as analyzer:
+                async for chunk in arrived:
+                    await run_sync(feed, chunk)
+                    done += len(chunk)
+                    if source.size_bytes > 2 * _CHUNK_BYTES:
+                        await progress(done, source.size_bytes, f"Checking {source.name}")
+                report = await run_sync(analyzer.finish)
     if report.format != "text":
         raw.unreadable = f"Klipper prints only text G-code, and this is {report.format}."
     diameter = now.setting("extruder", "filament_diameter")
-    return Examined(report, raw.digest.hexdigest(), raw.unreadable, raw.finish(), diameter)
+    return Examined(report, digest.hexdigest(), raw.unreadable, raw.finish(), diameter)

@@ -1,7 +1,6 @@
 """A file as Klipper's own reader takes it, where that is stricter than the interpreter."""
 
 import codecs
-import hashlib
 import re
 
 from .macros import may_home, redefines
@@ -33,7 +32,6 @@ class KlipperReader:
     """Takes a file in any chunks, and keeps the first fault of each kind."""
 
     def __init__(self, now: Reading) -> None:
-        self.digest = hashlib.sha256()
         self.unreadable = ""
         self._now = now
         self._doubts: dict[str, str] = {}
@@ -48,7 +46,6 @@ class KlipperReader:
         self._homes: dict[str, bool] = {}
 
     def feed(self, chunk: bytes) -> None:
-        self.digest.update(chunk)
         try:
             if self._decoder.getstate()[0] or not chunk.isascii():
                 self._decoder.decode(chunk)

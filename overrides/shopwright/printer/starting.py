@@ -18,7 +18,7 @@ from shopwright.safety.pinned import PinnedFile
 
 from . import bed, macros, nozzles
 from .checks import bed_cool, file_checks, filename_safe, verdict
-from .examining import Examined, Source, examine, grounds, local, remote
+from .examining import Examined, Sight, Source, examine, grounds, known, local, remote
 from .files import Placement, Stored, place, queued, stored, unchanged
 from .state import Printer, Reading, last_make_up, look, look_if_there, printer_idle
 
@@ -35,15 +35,15 @@ class Judged:
     stored: Stored | None = None
 
 
-async def judge(printer: Printer, source: Source, now: Reading) -> Judged:
+async def judge(printer: Printer, source: Source, now: Sight) -> Judged:
     try:
         examined = await examine(source, now, printer.progress)
     except ValueError as error:
         return Judged(source.name, [Check("gcode_complete", "refuse", str(error))])
-    return Judged(source.name, file_checks(printer, examined, now), examined)
+    return Judged(source.name, file_checks(printer, examined, await known(now)), examined)
 
 
-async def judge_stored(printer: Printer, name: str, now: Reading) -> Judged:
+async def judge_stored(printer: Printer, name: str, now: Sight) -> Judged:
     if not (named := filename_safe(printer, name)).ok:
         return Judged(name, [named])
     if (file := await stored(printer, name)) is None:
@@ -62,12 +62,19 @@ async def look_and_judge(printer: Printer, name: str) -> tuple[Reading, Judged]:
         now = await look(printer, make_up=True)
         is_done.set()
 
+    async def fresh() -> Reading:
+        await is_done.wait()
+        return now
+
     file = None
     async with meanwhile(refresh):
+        if not guess:
+            file = await judge_stored(printer, name, fresh)
+            return await fresh(), file
         with suppress(TypeError, AttributeError, LookupError):  # the last answer was an odd one
-            file = guess and await judge_stored(printer, name, guess)
+            file = await judge_stored(printer, name, guess)
         await is_done.wait()
-    if not (guess and file and file.examined and grounds(guess) == grounds(now)):
+    if not (file and file.examined and grounds(guess) == grounds(now)):
         return now, await judge_stored(printer, name, now)
     checks = [filename_safe(printer, name), *file_checks(printer, file.examined, now)]
     return now, attrs.evolve(file, checks=checks)

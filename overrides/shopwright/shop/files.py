@@ -10,6 +10,7 @@ from shopwright.api.shop import models
 from shopwright.runtime.plan import Plan
 from shopwright.safety.call import Call, timestamp
 from shopwright.safety.destination import Destination
+from shopwright.safety.folders import Folders
 from shopwright.safety.inputs import GCODE_TYPES
 
 from .dispatch import ShopCall
@@ -36,6 +37,8 @@ def _fits(path: str, pattern: str) -> bool:
 
 async def find_files(call: ShopCall, *, query: str, limit: int, offset: int) -> models.FoundFiles:
     words, toolsets = _folded(query).split(), call.shop.surface.toolsets.values()
+    # A script may name any file, but it too searches the configured folders.
+    folders = Folders.of(call.config, remote=False) if call.folders.roots is None else call.folders
 
     def matches(path: Path) -> bool:
         whole = _folded(str(path))
@@ -47,16 +50,14 @@ async def find_files(call: ShopCall, *, query: str, limit: int, offset: int) -> 
             end for table in toolsets if words and table.kinds for end in table.code.file_types
         ]
         found = []
-        for path in set(call.folders.walk((*_FOUND, *taken), matches)):
+        for path in set(folders.walk((*_FOUND, *taken), matches)):
             with suppress(OSError):  # it has just been moved
                 found.append(_described(path))
         return sorted(found, key=lambda file: (file.modified, file.path), reverse=True)
 
     files = await run_sync(look, abandon_on_cancel=True)
-    folders = [str(root) for root in call.folders.roots or ()]
-    return models.FoundFiles(
-        files=files[offset : offset + limit], total=len(files), folders=folders
-    )
+    roots = [str(root) for root in folders.roots or ()]
+    return models.FoundFiles(files=files[offset : offset + limit], total=len(files), folders=roots)
 
 
 async def save_file(call: Call, *, path: str, content: str) -> Plan[models.LocalFile]:
