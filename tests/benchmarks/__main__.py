@@ -24,6 +24,8 @@ def main():
     names = parser.parse_args().names or NAMES
     if unknown := set(names) - set(NAMES):
         parser.error(f"there is no benchmark {', '.join(unknown)}")
+    if "gcode" in names and "SHOPWRIGHT_CORPUS" not in os.environ:
+        parser.error("`gcode` needs SHOPWRIGHT_CORPUS, as docs/testing.md says")
     for variable in outside_variables():
         del os.environ[variable]
     for root in shopwright.__path__:  # as an installed package is
