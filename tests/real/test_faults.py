@@ -9,6 +9,7 @@ import zipfile
 import pytest
 
 from tests.assistant import Person
+from tests.engines.mesh.shapes import binary_stl, box
 from tests.faults.rig import SHOPWRIGHT, faulty_shop, http_server_process, limited, server_process
 from tests.faults.storm import run_storm
 
@@ -82,9 +83,6 @@ async def test_past_a_limit_a_tool_refuses_quickly_and_names_it(tmp_path):
         sparse(tmp_path / name, 2 * GIB + 1)
     sparse(tmp_path / "one_line.nc", 2 * GIB)
     (tmp_path / "line.nc").write_text(f"G21\n({'x' * MIB})\nM2\n")
-    triangles = (2 * GIB - 84) // 50
-    (tmp_path / "largest.stl").write_bytes(bytes(80) + triangles.to_bytes(4, "little"))
-    os.truncate(tmp_path / "largest.stl", 84 + 50 * triangles)
     bomb(tmp_path / "bomb.3mf", "3D/3dmodel.model", b"<model>", b" ")
     bomb(tmp_path / "bomb.gcode.3mf", "Metadata/plate_1.gcode", b"G28\n", b"G1 X1.0\n")
     inline = "G1 X1.0\n" * (10 * MIB // 8) + "\n"
@@ -93,13 +91,13 @@ async def test_past_a_limit_a_tool_refuses_quickly_and_names_it(tmp_path):
         ("ugs_run_file", {"file_path": "huge.nc"}, "2 GiB"),
         ("printer_upload_gcode", {"gcode_path": "huge.gcode"}, "2 GiB"),
         ("printer_measure_model", {"model_path": "huge.stl"}, "2 GiB"),
-        ("printer_measure_model", {"model_path": "largest.stl"}, "too little free memory"),
         ("printer_measure_model", {"model_path": "bomb.3mf"}, "2 GiB"),
         ("printer_inspect_gcode", {"gcode_path": "bomb.gcode.3mf"}, "2 GiB"),
         ("gcode_safety_check", code("line.nc"), "1 MiB"),
         ("ugs_run_file", {"file_path": "line.nc"}, "1 MiB"),
         ("ugs_clean_file", {"file_path": "line.nc"}, "1 MiB"),
         ("gcode_safety_check", code("one_line.nc"), "1 MiB"),
+        ("ugs_run_file", {"file_path": "one_line.nc"}, "1 MiB"),
         ("gcode_safety_check", code(inline), "10 MiB"),
         ("shop_save_file", {"path": "inline.nc", "content": inline}, "10 MiB"),
         ("shop_save_file", {"path": "inline.nc", "content": "é" * (5 * MIB + 1)}, "10 MiB"),
@@ -120,7 +118,11 @@ async def test_past_a_limit_a_tool_refuses_quickly_and_names_it(tmp_path):
 async def test_at_a_limit_a_tool_works_and_its_text_stays_short(tmp_path):
     (tmp_path / "line.nc").write_text(f"G21\n({'x' * (MIB - 3)})\nM2\n")
     inline = "G1 X1.0\nG1 X2.0\n" * (10 * MIB // 16)
+    triangles, cube = (2 * GIB - 84) // 50, binary_stl(box((9, 9, 9)))[84:]
+    (tmp_path / "largest.stl").write_bytes(bytes(80) + triangles.to_bytes(4, "little") + cube)
+    os.truncate(tmp_path / "largest.stl", 84 + 50 * triangles)
     cases = [
+        ("printer_measure_model", {"model_path": "largest.stl"}),
         ("gcode_list_tools", code("line.nc")),
         ("gcode_estimate_time", code(inline)),
         ("gcode_translate", code(inline)),

@@ -47,3 +47,12 @@ async def test_an_unknown_tool_is_an_error_of_the_protocol(tmp_path, mode):
             await call("shop_statos")
         assert "read-only" in (await call("shop_save_file"))["error"]
     assert raised.value.code == -32602
+
+
+async def test_running_out_of_memory_is_named_as_the_cause(tmp_path, monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("shopwright.shop.files.Folders.walk", exhausted)
+    async with open_shop(tmp_path, {}) as call:
+        assert "too little free memory" in (await call("shop_find_files"))["error"]

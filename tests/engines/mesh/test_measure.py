@@ -106,3 +106,8 @@ def test_the_picture_shows_a_ceiling_only_from_below():
 def test_a_model_with_no_thickness_can_be_drawn(triangles):
     model = Model("test", triangles)
     assert draw(model, measure(model)).startswith(b"\x89PNG")
+
+
+def test_a_model_of_zeros_is_no_watertight_model():
+    with pytest.raises(MeshError, match="no area"):
+        measured(np.zeros((12, 3, 3)))

@@ -56,7 +56,7 @@ def _pairs(first: Array, second: Array) -> Array:
 
 
 def measure(model: Model) -> Measurement:
-    """Raises MeshError if a coordinate is not a finite number, and OSError if the disk is full."""
+    """Raises MeshError for no area or a coordinate that is not finite, OSError for a full disk."""
     count = len(model.triangles)
     edges, slopes, heights = Edges(count), Spool(np.float32, 2), Spool(np.float32, 2)
     low, high, volume = np.full(3, np.inf), np.full(3, -np.inf), 0.0
@@ -91,6 +91,8 @@ def measure(model: Model) -> Measurement:
         contact += float(area[~off_bed & (down > _CEILING)].sum(dtype=np.float64))
         overhang += float(area[overhanging[part]].sum(dtype=np.float64))
         steepest = float(down.max(initial=steepest, where=off_bed & (area > 1e-6)))
+    if not total:
+        raise MeshError("The model's triangles have no area. The file may be damaged.")
     span, unsearched = None, float(np.hypot(*(high - low)[:2]))
     if np.count_nonzero(is_ceiling) <= _MOST_CEILING_TRIANGLES:
         ceilings, bed = np.flatnonzero(is_ceiling), float(np.float32(low[2]))
