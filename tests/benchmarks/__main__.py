@@ -37,8 +37,9 @@ def main():
             os.environ |= {"SHOPWRIGHT_HOME": str(Path(folder, "home")), "BROWSER": "none"}
             with ProcessPoolExecutor(1, get_context("spawn")) as process:
                 rows += process.submit(run_alone, name, Path(folder)).result()
-    print("\n## Targets")
-    table(("Measure", "Shopwright", "Beside", "Ratio", "Target", "Met"), *rows)
+    if rows:
+        print("\n## Targets")
+        table(("Measure", "Shopwright", "Beside", "Ratio", "Target", "Met"), *rows)
 
 
 if __name__ == "__main__":

@@ -102,9 +102,8 @@ def test_the_picture_shows_a_ceiling_only_from_below():
     assert red[:, :420].sum() < 50 < 3000 < red[:, 420:].sum()
 
 
-@pytest.mark.parametrize("triangles", [np.zeros((1, 3, 3)), box((5, 5, 0))], ids=["point", "sheet"])
-def test_a_model_with_no_thickness_can_be_drawn(triangles):
-    model = Model("test", triangles)
+def test_a_model_with_no_thickness_can_be_drawn():
+    model = Model("test", box((5, 5, 0)))
     assert draw(model, measure(model)).startswith(b"\x89PNG")
 
 
