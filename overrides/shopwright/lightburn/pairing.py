@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,7 +11,7 @@ from shopwright.config.laser import LaserSettings
 from shopwright.runtime.errors import ApiError, OutcomeUnknown, Unauthorized, Unreachable
 from shopwright.runtime.model import Unset
 from shopwright.runtime.plan import Check, Plan
-from shopwright.safety.call import Send
+from shopwright.safety.call import Send, timestamp
 from shopwright.safety.checks import require
 
 from .client import APPLICATION_NAME, AsyncLightBurn, is_this_computer
@@ -84,7 +83,7 @@ async def pair_and_store(
         stored.setdefault("machines", {})[machine.stored_as] = {
             "secret": granted.secret,
             "capabilities": list(capabilities),
-            "at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "at": timestamp(time.time()),
         }
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from shopwright.runtime.plan import Check, Offer
 
+from .macros import redefines
 from .state import Printer, Reading
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def nozzle_matches_profile(printer: Printer, report: Report, now: Reading) -> Ch
         elif _differ(sliced, fitted):
             detail = f"T{number} is sliced for a {sliced:g} mm nozzle; it has {fitted:g} mm."
             return Check(name, "refuse", detail, sliced, fitted, None if own else key)
-        selects = f"gcode_macro t{number}" in now.settings or f"T{number}" in (now.commands or ())
+        selects = redefines(f"T{number}", now) or f"T{number}" in (now.commands or ())
         if number and now.settings and not (own or selects):
             doubts.append(f"The file prints with T{number}, which the printer does not have.")
     if doubts:

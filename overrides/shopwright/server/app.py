@@ -140,7 +140,7 @@ class ShopServer:
 
     def _find(self, name: str) -> tuple[Table, Tool]:
         if name not in self.surface.tools:
-            if name in attrs.evolve(self.surface, read_only=False).tools:
+            if self.surface.read_only and name in attrs.evolve(self.surface, read_only=False).tools:
                 raise InvalidInput(f"There is no tool {name!r}. The server is read-only.")
             hint = suggestion(name[:100], self.surface.tools)
             raise _UnknownTool(types.INVALID_PARAMS, f"There is no tool {name[:100]!r}.{hint}")
